@@ -1,0 +1,1 @@
+//! An LLVM pass plugin that picks the cheapest spelling of each comparison.
