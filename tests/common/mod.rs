@@ -1,0 +1,72 @@
+//! What every test target needs: the built plugin, LLVM's tools, and a way to run them.
+
+#![allow(dead_code, reason = "each test target uses its own part")]
+
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+/// The plugin, freshly built: `cargo test` does not build a cdylib by itself.
+pub fn plugin() -> &'static Path {
+    static PLUGIN: LazyLock<PathBuf> = LazyLock::new(|| {
+        let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+        run(Command::new(env!("CARGO"))
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .args(["build", "--release", "--target-dir"])
+            .arg(target));
+        target.join("release/libpolarity.so")
+    });
+    &PLUGIN
+}
+
+/// The major version of the LLVM that the plugin is built for.
+pub fn llvm_major() -> u32 {
+    env!("LLVM_MAJOR").parse().unwrap()
+}
+
+/// Where that LLVM keeps one of its tools.
+pub fn tool_path(name: &str) -> PathBuf {
+    Path::new(env!("LLVM_BINDIR")).join(name)
+}
+
+/// One of that LLVM's tools, deaf to any `POLARITY_OPTIONS` of whoever runs the tests.
+pub fn tool(name: &str) -> Command {
+    let mut command = Command::new(tool_path(name));
+    command.env_remove("POLARITY_OPTIONS");
+    command
+}
+
+/// `opt` with the plugin loaded, running `passes` and printing IR.
+pub fn opt(passes: &str) -> Command {
+    let mut command = tool("opt");
+    command.arg("-load-pass-plugin").arg(plugin());
+    command.args(["-S", "-passes", passes]);
+    command
+}
+
+/// The standard output of a command that has to succeed.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = match command.output() {
+        Ok(output) => output,
+        Err(error) => panic!("cannot start {command:?}: {error}"),
+    };
+    let errors = String::from_utf8_lossy(&output.stderr);
+    let status = output.status;
+    assert!(status.success(), "{command:?}: {status}\n{errors}");
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// Like [`run`], with `input` on standard input. If the command fails, the input is kept.
+#[track_caller]
+pub fn pipe(command: &mut Command, input: &str) -> String {
+    let mut file = tempfile::NamedTempFile::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    file.write_all(input.as_bytes()).unwrap();
+    file.rewind().unwrap();
+    let (file, path) = file.keep().unwrap();
+    // The variable means nothing to the command; it puts the path into the failure message.
+    let output = run(command.env("STDIN", &path).stdin(file));
+    std::fs::remove_file(path).unwrap();
+    output
+}
