@@ -1,0 +1,120 @@
+# make             build target/release/libpolarity.so
+# make demo        show what the plugin does to three inputs
+# make test        lint, then check
+# make lint        rustfmt, clippy, clang-format, -Wall, shellcheck, ruff, mypy
+# make check       the Rust, lit and adoption tests
+# make conda       check on LLVM 20 and 21 from conda-forge (needs micromamba)
+# make fuzz        the long randomised tests
+# make bench       the measurements in docs/performance.md
+# make install     install under $(DESTDIR)$(PREFIX); make uninstall undoes it
+# make dist        a relocatable tarball and a .deb in target/dist
+#
+# LLVM=19 picks another of Debian's LLVMs, and LLVM_CONFIG=PATH any other.
+
+NEWEST := 22
+PREFIX ?= /usr/local
+CLANG_FORMAT ?= clang-format-$(NEWEST)
+
+ifdef LLVM_CONFIG
+  override LLVM := $(firstword $(subst ., ,$(shell "$(LLVM_CONFIG)" --version)))
+  ifeq ($(LLVM),)
+    $(error LLVM_CONFIG: cannot run $(LLVM_CONFIG))
+  endif
+else
+  LLVM ?= $(NEWEST)
+  LLVM_CONFIG := llvm-config-$(LLVM)
+  LLVM_DEV := llvm-$(LLVM)-dev
+  LLVM_HOSTS := clang-$(LLVM) lld-$(LLVM)
+endif
+
+# Each LLVM has its own cargo directory. The newest shares plain `cargo build`'s.
+OUT := target/llvm-$(LLVM)
+ifeq ($(LLVM),$(NEWEST))
+  export CARGO_TARGET_DIR := target
+  OTHER_LLVM := 19
+else
+  export CARGO_TARGET_DIR := $(OUT)
+  export LLVM_CONFIG
+  OTHER_LLVM := $(NEWEST)
+endif
+
+# Scripts take these from the environment, where a path needs no quoting.
+export LLVM PREFIX DESTDIR
+export PLUGIN := $(OUT)/libpolarity.so
+export VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+BINDIR = $$("$(LLVM_CONFIG)" --bindir)
+WITH_LLVM = PATH="$(BINDIR):$$PATH"
+VENV := target/venv/bin
+
+.PHONY: all demo test lint check conda fuzz bench install uninstall dist llvm test-tools
+.NOTPARALLEL:
+
+all: llvm
+	cargo build --release --locked
+	install -D $(CARGO_TARGET_DIR)/release/libpolarity.so $(PLUGIN)
+
+# A copy that make can date, so that `make && sudo make install` needs no cargo as root.
+$(PLUGIN): Cargo.toml Cargo.lock build.rs $(shell find src cpp-shim)
+	$(MAKE) all
+
+demo: $(PLUGIN)
+	@scripts/require $(LLVM_HOSTS) libstb-dev
+	@$(WITH_LLVM) demo/run $(PLUGIN)
+
+test: lint check
+
+lint: test-tools
+	@scripts/require clang-format-$(NEWEST) shellcheck
+	cargo fmt --check
+	cargo clippy --release --locked --all-targets -- -D warnings
+	$(CLANG_FORMAT) --dry-run -Werror $(wildcard cpp-shim/*.cpp cpp-shim/*.h demo/*.c)
+	$(WITH_LLVM) clang++ -std=c++17 -fsyntax-only -Wall -Werror \
+	  -isystem "$$("$(LLVM_CONFIG)" --includedir)" cpp-shim/*.cpp
+	shellcheck .ci/run demo/run $(wildcard scripts/*)
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy --strict --cache-dir target/mypy benches
+
+check: all test-tools
+	cargo test --release --locked
+	$(VENV)/lit -sv lit --param plugin="$$PWD/$(PLUGIN)" --param bindir="$(BINDIR)"
+	$(WITH_LLVM) $(VENV)/pytest -q -p no:cacheprovider tests/adoption
+
+conda: conda-20 conda-21
+
+conda-%:
+	test -d target/$@ || micromamba create -y -p "$$PWD/target/$@" \
+	  --override-channels -c conda-forge llvmdev=$* llvm-tools=$* clangxx=$* lld=$*
+	ln -sfr target/$@/libexec/llvm/* target/$@/bin # FileCheck and friends
+	$(MAKE) check LLVM_CONFIG="$$PWD/target/$@/bin/llvm-config"
+
+fuzz: all test-tools
+	cargo test --release --locked -- --ignored --nocapture --test-threads=1
+
+bench: all
+	@scripts/require $(LLVM_HOSTS) python3 libstb-dev libeigen3-dev valgrind
+	python3 benches/run.py
+
+install: $(PLUGIN)
+	@scripts/install
+
+uninstall:
+	@scripts/install --remove
+
+dist: $(PLUGIN)
+	@scripts/require dpkg-dev
+	@scripts/dist target/dist
+
+llvm:
+	@scripts/require g++ $(LLVM_DEV)
+
+# The other LLVM is a host that must refuse the plugin.
+test-tools: llvm $(VENV)/lit
+	@scripts/require $(LLVM_HOSTS) llvm-$(OTHER_LLVM) z3 qemu-user csmith libcsmith-dev \
+	  valgrind libstb-dev ccache cmake meson ninja-build pkgconf dpkg-dev git
+
+$(VENV)/lit: tests/requirements.txt
+	@scripts/require python3-venv
+	python3 -m venv --clear target/venv
+	$(VENV)/pip install --quiet --disable-pip-version-check -r $<
