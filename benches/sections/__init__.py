@@ -1,0 +1,1 @@
+"""One module a section. Each has `measure`, which yields blocks of Markdown."""

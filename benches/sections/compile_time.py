@@ -1,0 +1,151 @@
+"""What the plugin adds to the time and memory of a build."""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from statistics import median
+from typing import NamedTuple
+
+import libraries
+from cache import cached
+from libraries import Unit
+from markdown import change, table
+from process import Command, Failure, Usage, each
+from selection import Selection
+from toolchain import WITH_LLVM, WITH_PLUGIN, Cpu, Variant, options, plugin, tool, with_rust_flags
+
+CPU = Cpu.AVX2
+ROUNDS = 3
+PLAIN_FILES = ["src/enc/backward_references_enc", "src/enc/frame_enc", "src/dec/vp8_dec"]
+# In IR: a vector compare, minimum or maximum, or the `not` of a condition.
+CANDIDATE = re.compile(r"[if]cmp [a-z ]+<|@llvm\.[su]m(in|ax)\.v|xor i1 \S+ true")
+
+
+class Step(NamedTuple):
+    """One compiler or linker run of a build."""
+
+    name: str
+    run: Callable[[Variant], Usage]
+
+
+def compile_unit(unit: Unit, variant: Variant) -> Command:
+    return unit.compile(variant, CPU).plus("-o", "/dev/null")
+
+
+def clang_steps(units: list[Unit]) -> list[Step]:
+    def run(unit: Unit, variant: Variant) -> Usage:
+        return compile_unit(unit, variant).usage()
+
+    return [Step(unit.source.name, partial(run, unit)) for unit in units]
+
+
+def simd_heavy_units() -> list[Unit]:
+    return [unit for library in libraries.C_LIBRARIES for unit in libraries.units(library, CPU)]
+
+
+def plain_units() -> list[Unit]:
+    units = libraries.webp_units(PLAIN_FILES)
+    for unit in units:
+        ir = cached(unit.compile(Variant.STOCK, CPU).plus("-S", "-emit-llvm"), ".ll")
+        if found := CANDIDATE.search(ir.read_text()):
+            raise Failure(f"{unit.source} should have no candidate, but its IR has `{found[0]}`")
+    return units
+
+
+def thin_lto_steps() -> list[Step]:
+    """Links alone, since the pass does nothing in the compile step of LTO."""
+
+    def link(library: str, variant: Variant) -> Usage:
+        bitcode = [
+            cached(unit.compile(Variant.STOCK, CPU).plus("-fPIC", "-flto=thin"), ".o")
+            for unit in libraries.units(library, CPU)
+        ]
+        flags = ["-shared", "--lto-O3", "--lto-CGO3", "--thinlto-jobs=1", "-o", "/dev/null"]
+        load = [f"--load-pass-plugin={plugin().path}"] if variant in WITH_PLUGIN else []
+        return Command([tool("ld.lld"), *flags, *load, *bitcode], options(variant)).usage()
+
+    return [Step(library, partial(link, library)) for library in libraries.C_LIBRARIES]
+
+
+def cargo_steps() -> list[Step]:
+    def rebuild(crate: str, variant: Variant) -> Usage:
+        libraries.cargo_release("clean", crate, crate).output()
+        build = libraries.cargo_release("rustc", crate, crate).plus("--jobs=1", "--")
+        return with_rust_flags(build, variant, CPU).usage()
+
+    crates = libraries.CRATES + libraries.HELD_OUT_CRATES
+    # Dependencies are built here, so that no timed run includes them.
+    each(
+        "compile, preparing crates",
+        lambda c: libraries.cargo_release("build", c, c).output(),
+        crates,
+    )
+    return [Step(crate, partial(rebuild, crate)) for crate in crates]
+
+
+BUILDS: dict[str, Callable[[], list[Step]]] = {
+    "clang, SIMD-heavy": lambda: clang_steps(simd_heavy_units()),
+    "clang, no candidate": lambda: clang_steps(plain_units()),
+    "ThinLTO link": thin_lto_steps,
+    "cargo": cargo_steps,
+}
+
+
+def best_usage(step: Step) -> dict[Variant, Usage]:
+    rounds = [{variant: step.run(variant) for variant in WITH_LLVM} for _ in range(ROUNDS)]
+    return {variant: min(usages[variant] for usages in rounds) for variant in WITH_LLVM}
+
+
+def timed_rows(build: str) -> Iterator[list[str]]:
+    steps = BUILDS[build]()
+    usages = each(f"compile, {build}", best_usage, steps)
+    total = {variant: sum(usage[variant].seconds for usage in usages) for variant in WITH_LLVM}
+    for variant in WITH_LLVM:
+        peak = f"{max(usage[variant].mebibytes for usage in usages):.0f} MiB"
+        if variant is Variant.STOCK:
+            yield [build, variant.value, f"{total[variant]:.2f} s", "", "", peak, ""]
+            continue
+        pairs = [(usage[variant], usage[Variant.STOCK]) for usage in usages]
+        time = {step.name: a.seconds / b.seconds for step, (a, b) in zip(steps, pairs, strict=True)}
+        worst = max(time, key=time.__getitem__)
+        yield [
+            "",
+            variant.value,
+            change(total[variant] / total[Variant.STOCK]),
+            change(median(time.values())),
+            f"{change(time[worst])} ({worst})",
+            peak,
+            change(max(a.mebibytes / b.mebibytes for a, b in pairs)),
+        ]
+
+
+def executed_instructions(command: Command) -> int:
+    with tempfile.NamedTemporaryFile("r") as profile:
+        valgrind = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--read-inline-info=no"]
+        command.under(*valgrind, f"--cachegrind-out-file={profile.name}").output()
+        return int(profile.read().rpartition("summary:")[2])
+
+
+def counted_table() -> str:
+    """Timings cannot resolve half a percent, so count the instructions that clang executes."""
+    units = plain_units()
+    runs = [(unit, variant) for unit in units for variant in WITH_LLVM]
+    counts = each("compile, counting", lambda r: executed_instructions(compile_unit(*r)), runs)
+    executed = dict(zip(runs, counts, strict=True))
+
+    def row(label: str, part: list[Unit]) -> list[str]:
+        stock, *others = (sum(executed[unit, variant] for unit in part) for variant in WITH_LLVM)
+        return [label, f"{stock / 1e6:,.0f} million", *(change(n / stock, 2) for n in others)]
+
+    rows = [*(row(unit.source.name, [unit]) for unit in units), row("**All**", units)]
+    return table(["Instructions executed by clang", *(v.value for v in WITH_LLVM)], rows)
+
+
+def measure(selection: Selection) -> Iterator[str]:
+    builds = selection.names(BUILDS) if selection.cpus([CPU]) else []
+    if builds:
+        header = ["Build", "Variant", "Total", "Median", "Worst", "Peak memory", "Worst growth"]
+        yield table(header, [row for build in builds for row in timed_rows(build)], labels=2)
+    if "clang, no candidate" in builds:
+        yield counted_table()
