@@ -77,18 +77,21 @@ fn main() {
     cc::Build::new()
         .cpp(true)
         .std("c++17")
-        .flags(["-fno-rtti", "-fno-exceptions", "-fvisibility=hidden"])
-        .flag("-idirafter")
-        .flag(&llvm.include)
+        .flags(["-fno-rtti", "-fno-exceptions"])
+        .include(&llvm.include)
         .define("NDEBUG", None)
-        .extra_warnings(false)
+        .warnings(false)
         .files(sources)
         .compile("shim");
 
     // With LLVM's symbols weak, the plugin loads far enough into the wrong LLVM to say so.
     let archive = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libshim.a");
     let weakened = Command::new(llvm.bin.join("llvm-objcopy"))
-        .args(["--wildcard", "--weaken-symbol=*llvm*", "--weaken-symbol=LLVM*"])
+        .args([
+            "--wildcard",
+            "--weaken-symbol=*llvm*",
+            "--weaken-symbol=LLVM*",
+        ])
         .arg(archive)
         .status();
     assert!(

@@ -1,0 +1,102 @@
+// The IR queries and edits that the C API lacks.
+
+#include "ffi.h"
+#include "versions.h"
+
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ValueMapper.h"
+
+using namespace llvm;
+using namespace polarity;
+
+namespace {
+/// Declares in a module the globals that a constant from another one names.
+struct Declarer final : ValueMaterializer {
+  Module &M;
+
+  explicit Declarer(Module &M) : M(M) {}
+
+  Value *materialize(Value *V) override {
+    auto *Old = dyn_cast<GlobalValue>(V);
+    if (!Old)
+      return nullptr;
+    if (GlobalValue *Known = M.getNamedValue(Old->getName()))
+      return Known;
+    GlobalValue *New = declare(*Old);
+    New->setVisibility(Old->getVisibility());
+    New->setDSOLocal(Old->isDSOLocal());
+    New->setUnnamedAddr(Old->getUnnamedAddr());
+    New->setThreadLocalMode(Old->getThreadLocalMode());
+    return New;
+  }
+
+  GlobalValue *declare(GlobalValue &Old) {
+    auto Linkage = GlobalValue::ExternalLinkage;
+    StringRef Name = Old.hasName() ? Old.getName() : "unnamed";
+    if (auto *Signature = dyn_cast<FunctionType>(Old.getValueType())) {
+      auto *New =
+          Function::Create(Signature, Linkage, Old.getAddressSpace(), Name, &M);
+      if (auto *F = dyn_cast<Function>(&Old)) {
+        New->setCallingConv(F->getCallingConv());
+        New->setAttributes(F->getAttributes());
+      }
+      return New;
+    }
+    auto *Variable = dyn_cast<GlobalVariable>(&Old);
+    auto *New = new GlobalVariable(
+        M, Old.getValueType(), Variable && Variable->isConstant(), Linkage,
+        nullptr, Name, nullptr, GlobalValue::NotThreadLocal,
+        Old.getAddressSpace());
+    New->setAlignment(Old.getPointerAlignment(M.getDataLayout()));
+    return New;
+  }
+};
+} // namespace
+
+extern "C" {
+bool polarityHasSameSign(ICmpInst *Cmp) { return hasSameSign(*Cmp); }
+
+bool polarityHasSideEffects(Instruction *I) { return I->mayHaveSideEffects(); }
+
+Constant *polaritySplatValue(Constant *C) { return C->getSplatValue(); }
+
+/// The base of `Pointer`, with the constant part of the address in `Offset`.
+Value *polarityStripOffset(Module *M, Value *Pointer, int64_t *Offset) {
+  const DataLayout &DL = M->getDataLayout();
+  APInt Bytes(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
+  Value *Base = Pointer->stripAndAccumulateConstantOffsets(
+      DL, Bytes, /*AllowNonInbounds=*/true);
+  *Offset = Bytes.sextOrTrunc(64).getSExtValue();
+  return Base;
+}
+
+void polaritySwapWeights(Instruction *I) { I->swapProfMetadata(); }
+
+void polaritySalvageDebugInfo(Instruction *I) { salvageDebugInfo(*I); }
+
+void polarityReplaceUsesOutsideBlock(Instruction *Old, Value *New) {
+  Old->replaceUsesOutsideBlock(New, Old->getParent());
+}
+
+Constant *polarityImport(Module *Into, Constant *C) {
+  ValueToValueMapTy Map;
+  Declarer Globals(*Into);
+  return MapValue(C, Map, RF_None, nullptr, &Globals);
+}
+
+/// The C API's list of flag behaviours is incomplete, and aborts on the rest.
+void polarityCopyModuleFlag(Module *From, Module *Into, Text Key) {
+  if (Metadata *Flag = From->getModuleFlag(Key.ref()))
+    Into->addModuleFlag(Module::Warning, Key.ref(), Flag);
+}
+
+/// The C API's writer loses the order of uses, which the back end notices.
+void polarityWriteBitcode(Module *M, Sink<Text> Out) {
+  SmallVector<char, 4096> Buffer;
+  BitcodeWriter Writer(Buffer);
+  Writer.writeModule(*M, /*ShouldPreserveUseListOrder=*/true);
+  Writer.writeStrtab();
+  Out({Buffer.data(), Buffer.size()});
+}
+}

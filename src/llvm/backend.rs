@@ -1,0 +1,175 @@
+//! A private instance of a target's code generator.
+
+use super::ir::Function;
+use super::shim::{self, Section, Sink, Text};
+use llvm_sys::target_machine::*;
+use std::collections::HashSet;
+use std::ffi::{CString, c_void};
+use std::ptr::null_mut;
+
+pub use shim::MachineBlock;
+
+/// All that a code generator is set up from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Subtarget {
+    pub triple: String,
+    cpu: String,
+    tuning: String,
+    features: String,
+    is_position_independent: bool,
+    level: u8,
+}
+
+impl Subtarget {
+    pub fn of(function: Function, level: u8) -> Self {
+        Self {
+            triple: function.triple(),
+            cpu: function.setting("target-cpu"),
+            tuning: function.setting("tune-cpu"),
+            features: function.setting("target-features"),
+            is_position_independent: function.has_module_flag("PIC Level"),
+            level,
+        }
+    }
+}
+
+struct Machine(LLVMTargetMachineRef);
+
+impl Machine {
+    fn new(subtarget: &Subtarget, cpu: &str, features: &str) -> Option<Self> {
+        let [triple, cpu, features] = [&subtarget.triple, cpu, features].map(CString::new);
+        let (triple, cpu, features) = (triple.ok()?, cpu.ok()?, features.ok()?);
+        let level = match subtarget.level {
+            1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
+            2 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
+            _ => LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
+        };
+        let relocation = match subtarget.is_position_independent {
+            true => LLVMRelocMode::LLVMRelocPIC,
+            false => LLVMRelocMode::LLVMRelocDefault,
+        };
+        let mut target = null_mut();
+        // SAFETY: the strings outlive the calls; a null message pointer asks for no message.
+        let machine = unsafe {
+            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, null_mut()) != 0 {
+                return None;
+            }
+            LLVMCreateTargetMachine(
+                target,
+                triple.as_ptr(),
+                cpu.as_ptr(),
+                features.as_ptr(),
+                level,
+                relocation,
+                LLVMCodeModel::LLVMCodeModelDefault,
+            )
+        };
+        (!machine.is_null()).then(|| Self(machine))
+    }
+
+    fn knows_processor(&self, name: &str) -> bool {
+        // SAFETY: the machine is live.
+        unsafe { shim::polarityKnowsProcessor(self.0, Text::new(name)) }
+    }
+
+    fn features(&self, only_enabled: bool) -> HashSet<String> {
+        let mut names = HashSet::new();
+        let mut keep = |name: Text| _ = names.insert(name.to_owned());
+        // SAFETY: the machine is live, and each name is copied before the sink returns.
+        unsafe { shim::polarityListFeatures(self.0, only_enabled, Sink::new(&mut keep)) };
+        names
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: we own the machine, and a backend that borrows it is disposed of first.
+        unsafe { LLVMDisposeTargetMachine(self.0) }
+    }
+}
+
+pub struct Backend {
+    raw: *mut c_void,
+    features: HashSet<String>,
+    _machine: Machine,
+}
+
+impl Backend {
+    pub fn new(subtarget: &Subtarget) -> Result<Self, String> {
+        let Subtarget {
+            triple,
+            cpu,
+            tuning,
+            features,
+            ..
+        } = subtarget;
+        let missing = || format!("this LLVM has no back end for {triple}");
+        // LLVM warns on stderr about names that it does not know, so check them on a plain machine.
+        let plain = Machine::new(subtarget, "", "").ok_or_else(missing)?;
+        let known = plain.features(false);
+        let is_feature = |item: &str| {
+            item.strip_prefix(['+', '-'])
+                .is_some_and(|name| known.contains(name))
+        };
+        let unknown_cpus = [cpu.as_str(), tuning]
+            .into_iter()
+            .filter(|name| !plain.knows_processor(name));
+        let unknown_features = features.split(',').filter(|item| !is_feature(item));
+        if let Some(name) = unknown_cpus
+            .chain(unknown_features)
+            .find(|name| !name.is_empty())
+        {
+            return Err(format!("the back end for {triple} does not know '{name}'"));
+        }
+
+        let machine = Machine::new(subtarget, cpu, features).ok_or_else(missing)?;
+        // SAFETY: the machine is live, and stays so for as long as the backend.
+        let raw = unsafe { shim::polarityCreateBackend(machine.0) };
+        if raw.is_null() {
+            return Err("the host runs only part of the code generator".into());
+        }
+        Ok(Self {
+            raw,
+            features: machine.features(true),
+            _machine: machine,
+        })
+    }
+
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.features.contains(name)
+    }
+
+    /// The machine code of a replica, or `None` if the back end reports an error.
+    pub fn compile(&mut self, bitcode: &[u8]) -> Option<Vec<MachineBlock>> {
+        let mut blocks = Vec::new();
+        // SAFETY: the backend is live, and ours alone.
+        let compiled = unsafe {
+            shim::polarityCompile(
+                self.raw,
+                Text::new(bitcode),
+                Sink::new(&mut |block| blocks.push(block)),
+            )
+        };
+        compiled.then_some(blocks)
+    }
+
+    /// The bytes of a replica's code, and of its code and data together.
+    pub fn assemble(&mut self, bitcode: &[u8]) -> Option<[u64; 2]> {
+        let [mut code, mut all] = [0, 0];
+        let mut count = |section: Section| {
+            code += if section.is_code { section.bytes } else { 0 };
+            all += section.bytes;
+        };
+        // SAFETY: the backend is live, and ours alone.
+        let assembled =
+            unsafe { shim::polarityAssemble(self.raw, Text::new(bitcode), Sink::new(&mut count)) };
+        assembled.then_some([code, all])
+    }
+}
+
+impl Drop for Backend {
+    fn drop(&mut self) {
+        // SAFETY: we own the backend.
+        unsafe { shim::polarityDisposeBackend(self.raw) }
+    }
+}

@@ -1,0 +1,140 @@
+//! Declarations of what `cpp-shim` defines.
+
+use llvm_sys::prelude::*;
+use llvm_sys::target_machine::LLVMTargetMachineRef;
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::marker::PhantomData;
+
+// C functions newer than LLVM 14 are weak, so that an old host gets as far as the version guard.
+#[cfg(target_os = "linux")]
+std::arch::global_asm!(
+    ".weak LLVMGetAggregateElement, LLVMCanValueUseFastMathFlags, LLVMGetFastMathFlags",
+    ".weak LLVMSetFastMathFlags, LLVMGetNumOperandBundles, LLVMGetTailCallKind",
+    ".weak LLVMPositionBuilderBeforeInstrAndDbgRecords, LLVMPointerTypeInContext",
+);
+
+/// Borrowed bytes.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    data: *const u8,
+    size: usize,
+    owner: PhantomData<&'a [u8]>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new<T: AsRef<[u8]> + ?Sized>(bytes: &'a T) -> Self {
+        let bytes = bytes.as_ref();
+        Self {
+            data: bytes.as_ptr(),
+            size: bytes.len(),
+            owner: PhantomData,
+        }
+    }
+
+    pub fn bytes(self) -> &'a [u8] {
+        // SAFETY: both `new` and the shim make a `Text` of live bytes, with a pointer that is not null.
+        unsafe { std::slice::from_raw_parts(self.data, self.size) }
+    }
+
+    pub fn to_owned(self) -> String {
+        String::from_utf8_lossy(self.bytes()).into_owned()
+    }
+}
+
+/// A closure that the shim calls with each of its results.
+#[repr(C)]
+pub struct Sink<'a, T> {
+    state: *mut c_void,
+    receive: extern "C" fn(*mut c_void, T),
+    owner: PhantomData<&'a mut ()>,
+}
+
+impl<'a, T> Sink<'a, T> {
+    pub fn new<F: FnMut(T)>(closure: &'a mut F) -> Self {
+        extern "C" fn receive<T, F: FnMut(T)>(state: *mut c_void, item: T) {
+            // SAFETY: `state` is the `F` that the sink borrows exclusively.
+            unsafe { (*state.cast::<F>())(item) }
+        }
+        Self {
+            state: std::ptr::from_mut(closure).cast(),
+            receive: receive::<T, F>,
+            owner: PhantomData,
+        }
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Host {
+    pub function: LLVMValueRef,
+    pub analyses: *mut c_void,
+}
+
+#[repr(C)]
+pub struct RemarkPart<'a> {
+    pub key: Text<'a>,
+    pub value: Text<'a>,
+}
+
+#[repr(C)]
+pub struct MachineBlock {
+    pub instructions: u32,
+    pub loop_depth: u32,
+    /// Runs for each run of the function.
+    pub frequency: f64,
+}
+
+#[repr(C)]
+pub struct Section {
+    pub bytes: u64,
+    pub is_code: bool,
+}
+
+unsafe extern "C" {
+    // plugin.cpp
+    pub fn polarityDescribePlugin(info: *mut c_void, version: *const c_char);
+    pub fn polarityFail(message: Text) -> !;
+
+    // analyses.cpp
+    pub fn polarityCompareCost(host: Host, compare: LLVMValueRef, predicate: c_uint) -> i64;
+    pub fn polarityInstructionCost(host: Host, instruction: LLVMValueRef) -> i64;
+    pub fn polarityIsTypeLegal(host: Host, ty: LLVMTypeRef) -> bool;
+    pub fn polarityKnownSign(host: Host, value: LLVMValueRef, at: LLVMValueRef) -> c_int;
+    pub fn polarityBlockFrequency(host: Host, block: LLVMBasicBlockRef) -> u64;
+    pub fn polarityRemark(
+        host: Host,
+        passed: bool,
+        name: Text,
+        at: LLVMValueRef,
+        parts: *const RemarkPart,
+        count: usize,
+    );
+
+    // ir.cpp
+    pub fn polarityHasSameSign(compare: LLVMValueRef) -> bool;
+    pub fn polarityHasSideEffects(instruction: LLVMValueRef) -> bool;
+    pub fn polaritySplatValue(constant: LLVMValueRef) -> LLVMValueRef;
+    pub fn polarityStripOffset(
+        module: LLVMModuleRef,
+        pointer: LLVMValueRef,
+        offset: &mut i64,
+    ) -> LLVMValueRef;
+    pub fn polaritySwapWeights(instruction: LLVMValueRef);
+    pub fn polaritySalvageDebugInfo(instruction: LLVMValueRef);
+    pub fn polarityReplaceUsesOutsideBlock(old: LLVMValueRef, new: LLVMValueRef);
+    pub fn polarityImport(into: LLVMModuleRef, constant: LLVMValueRef) -> LLVMValueRef;
+    pub fn polarityCopyModuleFlag(from: LLVMModuleRef, into: LLVMModuleRef, key: Text);
+    pub fn polarityWriteBitcode(module: LLVMModuleRef, out: Sink<Text>);
+
+    // backend.cpp
+    pub fn polarityCreateBackend(machine: LLVMTargetMachineRef) -> *mut c_void;
+    pub fn polarityDisposeBackend(backend: *mut c_void);
+    pub fn polarityCompile(backend: *mut c_void, bitcode: Text, out: Sink<MachineBlock>) -> bool;
+    pub fn polarityAssemble(backend: *mut c_void, bitcode: Text, out: Sink<Section>) -> bool;
+    pub fn polarityKnowsProcessor(machine: LLVMTargetMachineRef, name: Text) -> bool;
+    pub fn polarityListFeatures(machine: LLVMTargetMachineRef, only_enabled: bool, out: Sink<Text>);
+
+    /// As an integer: LLVM 19 has a kind that llvm-sys's enum has dropped.
+    pub fn LLVMGetTypeKind(ty: LLVMTypeRef) -> c_uint;
+}

@@ -1,0 +1,267 @@
+//! The one option grammar: `key=value` items, separated by `;`.
+
+use crate::rules::{self, Rule};
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum CostSource {
+    Measured,
+    Tti,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Destination {
+    Stderr,
+    File(PathBuf),
+}
+
+/// A list of names to take, and of names (written with `-`) to leave out.
+#[derive(Debug, Default, PartialEq)]
+pub struct Selection {
+    only: Option<Vec<String>>,
+    except: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Options {
+    pub cost: CostSource,
+    rules: Selection,
+    pub functions: Selection,
+    pub force: Option<usize>,
+    pub report: Option<Destination>,
+    pub level: Option<u8>,
+    pub region_size: usize,
+    pub probe_budget: usize,
+    pub function_size: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            cost: CostSource::Measured,
+            rules: Selection::default(),
+            functions: Selection::default(),
+            force: None,
+            report: None,
+            level: None,
+            region_size: 600,
+            probe_budget: 8000,
+            function_size: 100_000,
+        }
+    }
+}
+
+type Setter = fn(&mut Options, &str) -> Result<(), String>;
+
+const KEYS: &[(&str, Setter)] = &[
+    ("cost", |o, v| {
+        choose(
+            v,
+            &[("measured", CostSource::Measured), ("tti", CostSource::Tti)],
+        )
+        .map(|c| o.cost = c)
+    }),
+    ("rules", |o, v| rule_selection(v).map(|s| o.rules = s)),
+    ("functions", |o, v| {
+        Selection::parse(v).map(|s| o.functions = s)
+    }),
+    ("force", |o, v| {
+        if v.is_empty() { Ok(0) } else { count(v) }.map(|n| o.force = Some(n))
+    }),
+    ("report", |o, v| {
+        o.report = Some(if v.is_empty() {
+            Destination::Stderr
+        } else {
+            Destination::File(v.into())
+        });
+        Ok(())
+    }),
+    ("level", |o, v| {
+        choose(v, &[("1", 1), ("2", 2), ("3", 3)]).map(|n| o.level = Some(n))
+    }),
+    ("region-size", |o, v| count(v).map(|n| o.region_size = n)),
+    ("probe-budget", |o, v| count(v).map(|n| o.probe_budget = n)),
+    ("function-size", |o, v| {
+        count(v).map(|n| o.function_size = n)
+    }),
+];
+
+impl Options {
+    /// Reads `text` over what is already set.
+    pub fn read(&mut self, text: &str) -> Result<(), String> {
+        for item in text
+            .split(';')
+            .flat_map(split_at_keys)
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+        {
+            let (key, value) = item.split_once('=').unwrap_or((item, ""));
+            let (key, value) = (key.trim(), value.trim());
+            let set =
+                choose(key, KEYS).map_err(|valid| format!("unknown option '{key}'; {valid}"))?;
+            set(self, value)
+                .map_err(|valid| format!("invalid value '{value}' for option '{key}'; {valid}"))?;
+        }
+        Ok(())
+    }
+
+    pub fn rules(&self) -> Vec<&'static Rule> {
+        let all = match self.cost {
+            CostSource::Measured => rules::ALL,
+            CostSource::Tti => &[&rules::SINGLE_USE],
+        };
+        all.iter()
+            .copied()
+            .filter(|rule| self.rules.admits(rule.name))
+            .collect()
+    }
+}
+
+/// People also separate options by spaces or commas: a new one starts wherever a known key does.
+fn split_at_keys(mut text: &str) -> Vec<&str> {
+    let is_separator = |c: char| c == ',' || c.is_whitespace();
+    let starts_with_key = |rest: &str| {
+        choose(
+            rest.split(|c| c == '=' || is_separator(c))
+                .next()
+                .unwrap_or(""),
+            KEYS,
+        )
+        .is_ok()
+    };
+    let mut items = Vec::new();
+    while let Some((end, gap)) = text.match_indices(is_separator).find(|&(at, gap)| {
+        !text[..at].trim_end().ends_with('=') && starts_with_key(&text[at + gap.len()..])
+    }) {
+        items.push(text[..end].trim_end_matches(is_separator));
+        text = &text[end + gap.len()..];
+    }
+    items.push(text);
+    items
+}
+
+fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let found = choices
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(&word.replace('_', "-")));
+    found.map(|choice| choice.1).ok_or_else(|| {
+        let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+        format!("expected one of: {}", names.join(", "))
+    })
+}
+
+fn count(text: &str) -> Result<usize, String> {
+    text.parse().map_err(|_| "expected a whole number".into())
+}
+
+/// A selection in which groups, and other ways of writing a name, have become rule names.
+fn rule_selection(text: &str) -> Result<Selection, String> {
+    let names = || rules::ALL.iter().map(|rule| rule.name);
+    // Each word stands for the rules whose names start in some way.
+    let mut words: Vec<(&str, &str)> = names().map(|name| (name, name)).collect();
+    words.extend([("count", "count-"), ("all", ""), ("none", "none")]);
+    let expand = |list: Vec<String>| -> Result<Vec<String>, String> {
+        let starts = list.iter().map(|word| {
+            choose(word, &words).map_err(|valid| format!("unknown rule '{word}', {valid}"))
+        });
+        let starts = starts.collect::<Result<Vec<_>, _>>()?;
+        Ok(names()
+            .filter(|name| starts.iter().any(|start| name.starts_with(start)))
+            .map(String::from)
+            .collect())
+    };
+    let Selection { only, except } = Selection::parse(text)?;
+    Ok(Selection {
+        only: only.map(expand).transpose()?,
+        except: expand(except)?,
+    })
+}
+
+impl Selection {
+    fn parse(text: &str) -> Result<Self, String> {
+        let mut selection = Self::default();
+        for word in text
+            .split(|c: char| c == '+' || c == ',' || c.is_whitespace())
+            .filter(|word| !word.is_empty())
+        {
+            match word.strip_prefix('-') {
+                Some(name) => selection.except.push(name.into()),
+                None => selection.only.get_or_insert_default().push(word.into()),
+            }
+        }
+        match selection == Self::default() {
+            true => Err("expected names joined by '+'".into()),
+            false => Ok(selection),
+        }
+    }
+
+    pub fn admits(&self, name: &str) -> bool {
+        let has = |list: &Vec<String>| list.iter().any(|listed| listed == name);
+        self.only.as_ref().is_none_or(has) && !has(&self.except)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Options, String> {
+        let mut options = Options::default();
+        options.read(text).map(|()| options)
+    }
+
+    fn rule_names(text: &str) -> Vec<&'static str> {
+        read(text)
+            .unwrap()
+            .rules()
+            .iter()
+            .map(|rule| rule.name)
+            .collect()
+    }
+
+    #[test]
+    fn options_are_read_as_people_type_them() {
+        let plain = read("cost=tti;rules=invert+bias;region-size=9;report");
+        assert_eq!(plain.as_ref().unwrap().region_size, 9);
+        for typed in [
+            " Cost = TTI ; RULES = Invert, bias ; region_size = 9 ; report ;",
+            "cost=tti rules=invert bias region-size=9 report",
+            "cost=tti, rules=invert,bias,region-size=9,report",
+        ] {
+            assert_eq!(read(typed), plain, "{typed}");
+        }
+    }
+
+    #[test]
+    fn paths_and_symbols_keep_their_case_and_spaces() {
+        let options = read("report = /My Files/out, 1.txt; functions=Main+-x").unwrap();
+        assert_eq!(
+            options.report,
+            Some(Destination::File("/My Files/out, 1.txt".into()))
+        );
+        assert!(options.functions.admits("Main") && !options.functions.admits("main"));
+    }
+
+    #[test]
+    fn rules_are_selected_by_name_and_by_group() {
+        assert_eq!(
+            rule_names("rules=bias+count,-count-join"),
+            ["count-hoist", "count-step", "bias"]
+        );
+        assert_eq!(rule_names("rules=-bias").len(), rules::ALL.len() - 1);
+        assert!(rule_names("rules=none").is_empty());
+    }
+
+    #[test]
+    fn errors_name_the_cause_and_the_choices() {
+        for (text, cause, choice) in [
+            ("costs=tti", "'costs'", "probe-budget"),
+            ("cost=free", "'free'", "measured, tti"),
+            ("rules=invert+flip", "'flip'", "strictness"),
+            ("region-size=-1", "'-1'", "whole number"),
+        ] {
+            let error = read(text).unwrap_err();
+            assert!(error.contains(cause) && error.contains(choice), "{error}");
+        }
+    }
+}

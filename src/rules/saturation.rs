@@ -1,0 +1,46 @@
+//! `x >u C`  ⇔  `uadd.sat(x, MAX - C) <s 0`  for `C <= MAX`, where `MAX` is the greatest signed value;
+//! `x >u C`  ⇔  `usub.sat(x, C - MAX) <s 0`  for `C >= MAX`.
+//!
+//! Holds when every lane of `C` is on the same side of `MAX`. It pays where the mask's consumer
+//! reads only sign bits.
+
+use super::{Ordering, Rule, strictness};
+use crate::region::{Binary, Id, Op, Order, Predicate, Region};
+
+pub const RULE: Rule = Rule {
+    name: "saturation",
+    leads_on: false,
+    variants: &[rewrite],
+};
+
+fn rewrite(region: &mut Region, id: Id) -> Option<()> {
+    let (ordering, bound) = Ordering::with_bound(region, id)?;
+    let bound = match ordering.predicate {
+        Predicate { signed: true, .. } => return None,
+        Predicate {
+            order: Order::Gt, ..
+        } => bound,
+        Predicate {
+            order: Order::Ge, ..
+        } => strictness::toggle(&ordering, &bound)?.1,
+        _ => return None,
+    };
+    let Ordering { left, ty, .. } = ordering;
+    let max = !ty.signed_min();
+    let (kind, amount) = if bound.all(|c| c >= 0) {
+        (Binary::UAddSat, bound.map(|c| max - c))
+    } else if bound.all(|c| c < 0 || c == max) {
+        (Binary::USubSat, bound.map(|c| c.wrapping_sub(max)))
+    } else {
+        return None;
+    };
+    let amount = region.add_constant(ty, amount);
+    let moved = region.add_at(id, kind.into(), ty, &[left, amount]);
+    let zero = region.add_splat(ty, 0);
+    region.define(
+        id,
+        Op::icmp(Predicate::new(Order::Lt, true)),
+        &[moved, zero],
+    );
+    Some(())
+}
