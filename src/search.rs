@@ -5,7 +5,7 @@
 //! for it, and keeps the best before going on.
 
 use crate::cost::{Cost, Pricer, Stop};
-use crate::region::Region;
+use crate::region::{Op, Region};
 use crate::rules::{Kind, Rule};
 
 /// A form of a region, and the rules that led to it.
@@ -50,8 +50,11 @@ impl Spelling {
             })
     }
 
+    /// Loops first, and then from consumers back to compares: the larger change before the smaller.
     fn kinds(&self) -> Vec<Kind> {
-        Kind::among(&self.region, self.region.ids().rev())
+        let mut kinds = Kind::among(&self.region, self.region.ids().rev());
+        kinds.sort_by_key(|kind| !matches!(kind.op, Op::Phi(_)));
+        kinds
     }
 
     /// Each rule's proposals for `kind`. One that brings a new compare to light is followed by that

@@ -1,5 +1,6 @@
 //! The rewrites. A rule only proposes: it knows no target and no cost.
 
+mod any_all;
 mod bias;
 mod bitmask;
 mod count;
@@ -22,6 +23,7 @@ pub const ALL: &[&Rule] = &[
     &count::STEP,
     &select_shuffle::RULE,
     &bitmask::RULE,
+    &any_all::RULE,
     &expand::RULE,
     &invert::RULE,
     &signedness::RULE,
