@@ -5,7 +5,7 @@
 # make check       the Rust, lit and adoption tests
 # make conda       check on LLVM 20 and 21 from conda-forge (needs micromamba)
 # make fuzz        the long randomised tests
-# make bench       the measurements in docs/performance.md
+# make bench       the measurements in docs/performance.md; BENCH= passes arguments
 # make install     install under $(DESTDIR)$(PREFIX); make uninstall undoes it
 # make dist        a relocatable tarball and a .deb in target/dist
 #
@@ -47,16 +47,14 @@ BINDIR = $$("$(LLVM_CONFIG)" --bindir)
 WITH_LLVM = PATH="$(BINDIR):$$PATH"
 VENV := target/venv/bin
 
-.PHONY: all demo test lint check conda fuzz bench install uninstall dist llvm test-tools
+.PHONY: all demo test lint check conda fuzz bench install uninstall dist test-tools
 .NOTPARALLEL:
 
-all: llvm
+# PLUGIN is a copy that make can date, so `make && sudo make install` needs no cargo as root.
+all $(PLUGIN): Cargo.toml Cargo.lock build.rs $(shell find src cpp-shim)
+	@scripts/require g++ $(LLVM_DEV)
 	cargo build --release --locked
 	install -D $(CARGO_TARGET_DIR)/release/libpolarity.so $(PLUGIN)
-
-# A copy that make can date, so that `make && sudo make install` needs no cargo as root.
-$(PLUGIN): Cargo.toml Cargo.lock build.rs $(shell find src cpp-shim)
-	$(MAKE) all
 
 demo: $(PLUGIN)
 	@scripts/require $(LLVM_HOSTS) libstb-dev
@@ -64,11 +62,13 @@ demo: $(PLUGIN)
 
 test: lint check
 
-lint: test-tools
+lint: all test-tools
 	@scripts/require clang-format-$(NEWEST) shellcheck
 	cargo fmt --check
+	rustfmt --check --edition 2024 $(shell find benches demo -name '*.rs')
 	cargo clippy --release --locked --all-targets -- -D warnings
-	$(CLANG_FORMAT) --dry-run -Werror $(wildcard cpp-shim/*.cpp cpp-shim/*.h demo/*.c)
+	$(CLANG_FORMAT) --dry-run -Werror \
+	  $(shell find benches cpp-shim demo -name '*.[ch]' -o -name '*.[ch]pp')
 	$(WITH_LLVM) clang++ -std=c++17 -fsyntax-only -Wall -Werror \
 	  -isystem "$$("$(LLVM_CONFIG)" --includedir)" cpp-shim/*.cpp
 	shellcheck .ci/run demo/run $(wildcard scripts/*)
@@ -93,8 +93,9 @@ fuzz: all test-tools
 	cargo test --release --locked -- --ignored --nocapture --test-threads=1
 
 bench: all
-	@scripts/require $(LLVM_HOSTS) python3 libstb-dev libeigen3-dev valgrind
-	python3 benches/run.py
+	@scripts/require $(LLVM_HOSTS) python3 python3-imageio valgrind time libstb-dev \
+	  libeigen3-dev libgtest-dev libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross
+	python3 benches/run.py $(BENCH)
 
 install: $(PLUGIN)
 	@scripts/install
@@ -106,11 +107,8 @@ dist: $(PLUGIN)
 	@scripts/require dpkg-dev
 	@scripts/dist target/dist
 
-llvm:
-	@scripts/require g++ $(LLVM_DEV)
-
 # The other LLVM is a host that must refuse the plugin.
-test-tools: llvm $(VENV)/lit
+test-tools: $(VENV)/lit
 	@scripts/require $(LLVM_HOSTS) llvm-$(OTHER_LLVM) z3 qemu-user csmith libcsmith-dev \
 	  valgrind libstb-dev ccache cmake meson ninja-build pkgconf dpkg-dev git
 
