@@ -16,6 +16,7 @@ class Dot(NamedTuple):
     panel: str
     series: str
     speedup: float
+    changed: bool
 
 
 def distinct(values: Iterable[str]) -> list[str]:
@@ -31,8 +32,9 @@ def line(x1: float, y1: float, x2: float, y2: float, colour: str) -> str:
     return f'<path d="M{x1:.1f} {y1:.1f}L{x2:.1f} {y2:.1f}" stroke="{colour}"/>'
 
 
-def circle(x: float, y: float, series: int) -> str:
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.2" fill="{COLOURS[series]}"/>'
+def circle(x: float, y: float, colour: str, filled: bool) -> str:
+    paint = f'stroke="{colour}" fill="{colour if filled else "white"}"'
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.8" {paint}/>'
 
 
 def draw(title: str, dots: list[Dot]) -> str:
@@ -57,9 +59,10 @@ def draw(title: str, dots: list[Dot]) -> str:
     def shapes() -> Iterator[str]:
         yield '<rect width="100%" height="100%" fill="white"/>'
         yield text(12, 20, title, weight="bold")
-        for index, name in enumerate(series):
-            left = width - 80 * (len(series) - index)
-            yield circle(left, 20, index) + text(left + 9, 20, name)
+        legend = [(name, COLOURS[index], True) for index, name in enumerate(series)]
+        for index, (name, colour, filled) in enumerate([*legend, ("same code", "#666", False)]):
+            left = width - 100 - 80 * (len(series) - index)
+            yield circle(left, 20, colour, filled) + text(left + 9, 20, name)
         for group in groups:
             yield text(12, y(group), group.capitalize(), weight="bold")
         for row in distinct(dot.row for dot in dots):
@@ -77,7 +80,7 @@ def draw(title: str, dots: list[Dot]) -> str:
             # Series stand a little apart, so that equal values do not hide each other.
             index = series.index(dot.series)
             nudge = 3.5 * (index - (len(series) - 1) / 2)
-            yield circle(x(dot.panel, position), y(dot.row) + nudge, index)
+            yield circle(x(dot.panel, position), y(dot.row) + nudge, COLOURS[index], dot.changed)
 
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 30}" '

@@ -8,7 +8,7 @@ import shapes
 from markdown import table
 from process import Command, Usage, each
 from selection import Selection
-from toolchain import WITH_LLVM, WITH_PLUGIN, Cpu, Variant, folder, llc, opt
+from toolchain import WITH_LLVM, WITH_PLUGIN, Cpu, Variant, changed_functions, folder, llc, opt
 
 SMALL, LARGE = 1_000, 10_000
 # A quick command is repeated until it has had this long, since a short timing is a noisy one.
@@ -20,6 +20,8 @@ RESOLUTION = 0.002
 class Costs(NamedTuple):
     llc: Usage
     passes: dict[Variant, Usage]
+    improved: bool
+    """Whether the default changed the function, since giving up is one way to be quick."""
 
 
 def best_usage(command: Command) -> Usage:
@@ -32,16 +34,20 @@ def best_usage(command: Command) -> Usage:
 def costs(shape: str, size: int) -> Costs:
     source = folder("bounds") / f"{shape.replace(',', '').replace(' ', '-')}-{size}.ll"
     source.write_text(shapes.module(shape, size))
-    idle, *busy = (best_usage(opt(v).plus(source, "-disable-output")) for v in WITH_LLVM)
+    report = source.with_suffix(".report")
+    report.write_text("")
+    commands = [opt(v, report if v is Variant.DEFAULT else None) for v in WITH_LLVM]
+    idle, *busy = (best_usage(command.plus(source, "-disable-output")) for command in commands)
     passes = {
         variant: Usage(max(0, usage.seconds - idle.seconds), usage.mebibytes)
         for variant, usage in zip(WITH_PLUGIN, busy, strict=True)
     }
-    return Costs(best_usage(llc().plus(source, "-filetype=obj", "-o", "/dev/null")), passes)
+    stock = best_usage(llc().plus(source, "-filetype=obj", "-o", "/dev/null"))
+    return Costs(stock, passes, bool(changed_functions(report)))
 
 
 def row(shape: str, size: int, measured: dict[tuple[str, int], Costs]) -> list[str]:
-    stock, passes = measured[shape, size]
+    stock, passes, improved = measured[shape, size]
     cells = [shape.capitalize(), f"{size:,}", f"{stock.seconds:.2f} s, {stock.mebibytes:.0f} MiB"]
     for variant, usage in passes.items():
         small = measured[shape, SMALL].passes[variant].seconds
@@ -50,7 +56,7 @@ def row(shape: str, size: int, measured: dict[tuple[str, int], Costs]) -> list[s
             f"{usage.seconds / small:.1f}×" if size == LARGE and small > RESOLUTION else "",
             f"{usage.mebibytes / stock.mebibytes:.2f}×",
         ]
-    return cells
+    return [*cells, "yes" if improved else "no"]
 
 
 def measure(selection: Selection) -> Iterator[str]:
@@ -60,4 +66,4 @@ def measure(selection: Selection) -> Iterator[str]:
         header = ["Shape", "Compares", "llc"]
         for variant in WITH_PLUGIN:
             header += [f"{variant.value} time", "Growth", "Memory"]
-        yield table(header, [row(*pair, measured) for pair in inputs])
+        yield table([*header, "Improved"], [row(*pair, measured) for pair in inputs])

@@ -57,23 +57,27 @@ class Case(NamedTuple):
 
 class Results:
     def __init__(self, timings: list[tuple[Case, str, float]], libraries: list[Library]) -> None:
-        self.best: dict[Case, dict[str, float]] = defaultdict(dict)
+        self.launches: dict[Case, dict[str, list[float]]] = defaultdict(dict)
         for case, contender, time in timings:
-            self.best[case][contender] = min(time, self.best[case].get(contender, time))
+            self.launches[case].setdefault(contender, []).append(time)
         default = [library for library in libraries if library.contender == Variant.DEFAULT.value]
         self.changed = {(name, library.cpu) for library in default for name in library.changed}
 
     def cases(self, **wanted: object) -> list[Case]:
-        return [case for case in self.best if wanted.items() <= case._asdict().items()]
+        return [case for case in self.launches if wanted.items() <= case._asdict().items()]
 
     def values(self, field: str) -> list[object]:
-        return list(dict.fromkeys(getattr(case, field) for case in self.best))
+        return list(dict.fromkeys(getattr(case, field) for case in self.launches))
 
     def speedup(self, case: Case, contender: str = Variant.DEFAULT.value) -> float:
-        return self.best[case][Variant.STOCK.value] / self.best[case][contender]
+        # Not the best launch: one lucky layout can speed up a branchy loop by a third.
+        times = self.launches[case]
+        return median(times[Variant.STOCK.value]) / median(times[contender])
 
     def mean(self, cases: Sequence[Case], contender: str) -> str:
-        speedups = [self.speedup(case, contender) for case in cases if contender in self.best[case]]
+        speedups = [
+            self.speedup(case, contender) for case in cases if contender in self.launches[case]
+        ]
         return f"{geometric_mean(speedups):.2f}×" if speedups else ""
 
     def is_changed(self, case: Case) -> bool:
@@ -200,6 +204,7 @@ def measure(selection: Selection) -> Iterator[str]:
                     panel=f"Arrays of {case.length:,} elements",
                     series=str(case.cpu),
                     speedup=results.speedup(case),
+                    changed=results.is_changed(case),
                 )
                 for case in results.cases()
             ]
