@@ -81,6 +81,7 @@ fn main() {
         .include(&llvm.include)
         .define("NDEBUG", None)
         .warnings(false)
+        .link_lib_modifier("+whole-archive") // Nothing refers to the guard.
         .files(sources)
         .compile("shim");
 

@@ -8,6 +8,8 @@
 #include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
 
 #include <atomic>
 
@@ -145,5 +147,8 @@ extern "C" void polarityDescribePlugin(PassPluginLibraryInfo *Info,
 
 /// Ends the compile as the host's own errors do, without a crash report.
 extern "C" void polarityFail(Text Message) {
-  report_fatal_error(Message.ref(), /*gen_crash_diag=*/false);
+  // Not report_fatal_error, after which clang asks for a bug report.
+  WithColor::error() << Message.ref() << '\n';
+  sys::RunInterruptHandlers(); // Removes half-written outputs.
+  std::_Exit(1);
 }
