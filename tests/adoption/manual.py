@@ -40,7 +40,7 @@ def follow(text, directory, prefix="/usr/local"):
     """Does what a section shows, with `prefix` for the /usr/local in its files."""
     skip_unless_supported(text)
     script, expected = "", []
-    for language, name, body in BLOCK.findall(re.sub(r"-22\b", f"-{LLVM}", text)):
+    for language, name, body in BLOCK.findall(re.sub(r"-22(?!\d)", f"-{LLVM}", text)):
         if name:
             (directory / name).parent.mkdir(parents=True, exist_ok=True)
             (directory / name).write_text(body.replace("/usr/local", str(prefix)))
