@@ -66,11 +66,16 @@ def main() -> None:
     machine = describe_machine()
     print(machine)
     for name in arguments.sections or SECTIONS:
-        text = "\n\n".join(SECTIONS[name](selection))
-        print(f"\n## {name}\n\n{text or 'Nothing in this section matches.'}", flush=True)
+        print(f"\n## {name}", flush=True)
+        blocks = []
+        for block in SECTIONS[name](selection):
+            print(f"\n{block}", flush=True)
+            blocks.append(block)
+        if not blocks:
+            print("\nNothing in this section matches.")
         if arguments.update:
             replace_block(PAGE, "machine", machine)
-            replace_block(PAGE, name, text)
+            replace_block(PAGE, name, "\n\n".join(blocks))
             if name == "loops":
                 shutil.copy(loops.CHART, PAGE.parent)
 
