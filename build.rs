@@ -81,9 +81,10 @@ fn main() {
         .include(&llvm.include)
         .define("NDEBUG", None)
         .warnings(false)
-        .link_lib_modifier("+whole-archive") // Nothing refers to the guard.
         .files(sources)
         .compile("shim");
+    // Nothing calls the guard, and only the plugin wants it: the unit tests have no LLVM.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--undefined=polarityCheckHostVersion");
 
     // With LLVM's symbols weak, the plugin loads far enough into the wrong LLVM to say so.
     let archive = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libshim.a");

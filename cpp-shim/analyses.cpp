@@ -5,6 +5,7 @@
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -59,6 +60,10 @@ int polarityKnownSign(Host H, Value *V, Instruction *At) {
 
 uint64_t polarityBlockFrequency(Host H, BasicBlock *BB) {
   return get<BlockFrequencyAnalysis>(H).getBlockFreq(BB).getFrequency();
+}
+
+const Loop *polarityInnermostLoop(Host H, BasicBlock *BB) {
+  return get<LoopAnalysis>(H).getLoopFor(BB);
 }
 
 void polarityRemark(Host H, bool Passed, Text Name, Instruction *At,

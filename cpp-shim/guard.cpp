@@ -12,7 +12,7 @@
 
 #pragma weak LLVMGetVersion // Added in LLVM 16.
 
-__attribute__((constructor(101))) static void checkHostVersion() {
+extern "C" __attribute__((constructor(101))) void polarityCheckHostVersion() {
   unsigned Major = 0;
   if (LLVMGetVersion)
     LLVMGetVersion(&Major, nullptr, nullptr);

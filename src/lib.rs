@@ -9,6 +9,7 @@
 // Test builds have no entry point, and so no caller for most of the crate.
 #![cfg_attr(test, allow(dead_code))]
 
+mod choose;
 mod cost;
 mod llvm;
 mod options;

@@ -45,8 +45,8 @@ impl Default for Options {
             report: None,
             level: None,
             region_size: 600,
-            probe_budget: 8000,
-            function_size: 100_000,
+            probe_budget: 3000,
+            function_size: 8000,
         }
     }
 }

@@ -3,6 +3,7 @@
 use crate::cost::{Cost, Stop};
 use crate::llvm::{Host, Instruction};
 use crate::options::Destination;
+use crate::rules::{self, Rule};
 use std::fs::File;
 use std::io::{self, Write};
 
@@ -23,27 +24,49 @@ impl Remark {
         self
     }
 
-    pub fn rules(self, rules: &[&str]) -> Self {
-        self.value("Rules", rules.join(", "))
+    pub fn kept(rules: &[&Rule]) -> Self {
+        Self::new("kept, as ").rules(rules).text(" is no cheaper")
     }
 
-    pub fn costs(self, before: Cost, after: Cost) -> Self {
-        self.value("Before", before.instructions)
+    pub fn rules(self, rules: &[&Rule]) -> Self {
+        self.value("Rules", names(rules))
+    }
+
+    fn change(self, keys: [&'static str; 2], [before, after]: [u64; 2]) -> Self {
+        self.value(keys[0], before)
             .text(" -> ")
-            .value("After", after.instructions)
+            .value(keys[1], after)
     }
 
-    pub fn instructions(self, before: Cost, after: Cost) -> Self {
-        let remark = self.costs(before, after).text(" instructions");
-        if before.in_loops + after.in_loops == 0 {
-            return remark;
+    pub fn costs(self, costs: [Cost; 2]) -> Self {
+        self.change(["Before", "After"], costs.map(|cost| cost.instructions))
+    }
+
+    pub fn instructions(self, costs: Option<[Cost; 2]>) -> Self {
+        let Some(costs) = costs else {
+            return self;
+        };
+        let remark = self.costs(costs).text(" instructions");
+        match costs.map(|cost| cost.in_loops) {
+            [0, 0] => remark,
+            in_loops => remark
+                .text(", ")
+                .change(["BeforeInLoops", "AfterInLoops"], in_loops)
+                .text(" in loops"),
         }
-        remark
-            .text(", ")
-            .value("BeforeInLoops", before.in_loops)
-            .text(" -> ")
-            .value("AfterInLoops", after.in_loops)
-            .text(" in loops")
+    }
+
+    /// TTI's opinion of the compares as written, and inverted.
+    pub fn tti(self, costs: Option<[u64; 2]>) -> Self {
+        match costs {
+            None | Some([0, 0]) => self,
+            Some([written, inverted]) => self
+                .text(" (TTI cost ")
+                .value("TTICost", written)
+                .text(", inverted ")
+                .value("TTIInvertedCost", inverted)
+                .text(")"),
+        }
     }
 
     pub fn stopped(stop: &Stop) -> Self {
@@ -57,6 +80,16 @@ impl Remark {
     pub fn missed(self, host: &Host, name: &str, at: Instruction) {
         host.remark(false, name, at, &self.0);
     }
+}
+
+/// The names of `rules`, each once, in the order of the manual.
+fn names(rules: &[&Rule]) -> String {
+    let names: Vec<&str> = rules::ALL
+        .iter()
+        .filter(|rule| rules.contains(rule))
+        .map(|rule| rule.name)
+        .collect();
+    names.join(", ")
 }
 
 /// The lines of the `report` option for one module.
@@ -75,7 +108,7 @@ impl Report {
         self.seen += 1;
     }
 
-    pub fn improve(&mut self, host: &Host, saving: Option<[Cost; 2]>, rules: &[&str]) {
+    pub fn improve(&mut self, host: &Host, saving: Option<[Cost; 2]>, rules: &[&Rule]) {
         let figures = saving.map_or("respelled".into(), |[before, after]| {
             format!(
                 "{} -> {} instructions",
@@ -85,7 +118,7 @@ impl Report {
         self.improved.push(format!(
             "{}: {figures} ({})",
             host.function().name(),
-            rules.join(", ")
+            names(rules)
         ));
     }
 

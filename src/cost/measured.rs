@@ -2,15 +2,16 @@
 
 use super::{Cost, Pricer, Stop};
 use crate::llvm::{
-    Backend, Host, Lifted, MachineBlock, Replica, Slice, Subtarget, Vetted, vet_target,
+    Backend, Host, Lifted, MachineBlock, Replica, Slice, Subtarget, Vetted, specimen, vet_target,
 };
 use crate::options::Options;
-use crate::region::{Cut, Region};
+use crate::region::{Cut, Op, Predicate, Region, excerpt};
+use crate::rules::Kind;
 use std::collections::{HashMap, HashSet};
 
 /// How many times over an instruction counts for each loop around it.
 const LOOP_WEIGHT: u64 = 16;
-/// What a probe takes whatever its size, in the time that one IR instruction takes.
+/// What a probe takes whatever its size, in the time that one instruction takes.
 const PROBE_OVERHEAD: usize = 24;
 
 /// The code generators that a pass has set up, each with the prices that it has given.
@@ -34,6 +35,8 @@ pub struct Measured<'a> {
     /// are paid for too, so that the budget ends at the same point whatever came before.
     paid: HashSet<Vec<u8>>,
     spent: usize,
+    /// The instructions that have been confirmed, loop by loop.
+    confirmed: usize,
 }
 
 impl<'a> Measured<'a> {
@@ -46,9 +49,6 @@ impl<'a> Measured<'a> {
     ) -> Result<Self, Stop> {
         let function = host.function();
         let size = function.instructions().count();
-        if size > options.function_size {
-            return Err(Stop::Budget("function-size", options.function_size));
-        }
         let prober = backends
             .0
             .entry(Subtarget::of(function, level))
@@ -69,36 +69,78 @@ impl<'a> Measured<'a> {
             options,
             paid: HashSet::new(),
             spent: 0,
+            confirmed: 0,
         })
     }
 
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// Whether the budget allows for compiling the whole function.
+    pub fn is_affordable(&self) -> bool {
+        self.size <= self.options.function_size
+    }
+
     /// Prices for one region: on a slice, unless the function is hardly larger than that.
-    pub fn of<'b>(&'b mut self, cut: &'b Cut) -> impl Pricer + use<'a, 'b> {
+    pub fn of<'b>(&'b mut self, cut: &'b Cut, in_loop: bool) -> impl Pricer + use<'a, 'b> {
         let is_whole = self.size <= cut.region.len() + PROBE_OVERHEAD;
         RegionPricer {
             slice: (!is_whole).then(|| Slice::new(self.lifted, cut)),
             function: self,
             cut,
+            in_loop,
         }
     }
 
-    /// The price of the whole function with `patches` applied.
-    pub fn whole(&mut self, patches: &[(&Cut, &Region)]) -> Result<Cost, Stop> {
-        self.compile(&Replica::whole(&self.vetted).finish(self.lifted, patches))
+    /// The price of the whole function without `patches`, and with them.
+    pub fn confirm(&mut self, patches: &[(&Cut, &Region)]) -> Result<[Cost; 2], Stop> {
+        self.compare([&[], patches].map(|patches| self.bitcode(None, patches)))
     }
 
-    /// Whether `patches` would add bytes to a function that is meant to be small. Fewer
-    /// instructions can still be longer ones, or need more constants.
-    pub fn would_grow(&mut self, patches: &[(&Cut, &Region)]) -> bool {
-        let mut bytes = |patches| {
-            self.prober
-                .backend
-                .assemble(&Replica::whole(&self.vetted).finish(self.lifted, patches))
-        };
-        self.for_size
-            && bytes(&[])
-                .zip(bytes(patches))
+    /// The same for only those blocks that are marked, if the budget allows.
+    pub fn confirm_within(
+        &mut self,
+        blocks: &[bool],
+        patches: &[(&Cut, &Region)],
+    ) -> Result<[Cost; 2], Stop> {
+        let limit = self.options.function_size;
+        let cut = excerpt(
+            &self.lifted.region,
+            blocks,
+            patches.iter().map(|patch| patch.0),
+        );
+        if !blocks.contains(&true) || self.confirmed + cut.region.len() > limit {
+            return Err(Stop::Budget("function-size", limit));
+        }
+        self.confirmed += cut.region.len() + PROBE_OVERHEAD;
+        let slice = Slice::new(self.lifted, &cut);
+        self.compare([&[], patches].map(|patches| self.bitcode(Some(&slice), patches)))
+    }
+
+    fn compare(&mut self, [old, new]: [Vec<u8>; 2]) -> Result<[Cost; 2], Stop> {
+        let costs = [self.compile(&old)?, self.compile(&new)?];
+        // Fewer instructions can still be longer ones, or need more constants.
+        if self.for_size && costs[1].beats(&costs[0]) {
+            let [old, new] = [old, new].map(|bitcode| self.prober.backend.assemble(&bitcode));
+            if old
+                .zip(new)
                 .is_none_or(|(old, new)| new[0] > old[0] || new[1] > old[1])
+            {
+                return Err(Stop::Unpriced(
+                    "it would add bytes to a function that is optimised for size".into(),
+                ));
+            }
+        }
+        Ok(costs)
+    }
+
+    fn bitcode(&self, slice: Option<&Slice>, patches: &[(&Cut, &Region)]) -> Vec<u8> {
+        let replica = slice.map_or_else(
+            || Replica::whole(&self.vetted),
+            |slice| slice.replica(&self.vetted),
+        );
+        replica.finish(self.lifted, patches)
     }
 
     fn compile(&mut self, bitcode: &[u8]) -> Result<Cost, Stop> {
@@ -137,6 +179,7 @@ struct RegionPricer<'a, 'b> {
     function: &'b mut Measured<'a>,
     cut: &'b Cut,
     slice: Option<Slice<'b>>,
+    in_loop: bool,
 }
 
 impl Pricer for RegionPricer<'_, '_> {
@@ -146,15 +189,42 @@ impl Pricer for RegionPricer<'_, '_> {
         if function.spent >= budget {
             return Err(Stop::Budget("probe-budget", budget));
         }
-        let replica = match &self.slice {
-            Some(slice) => slice.replica(&function.vetted),
-            None => Replica::whole(&function.vetted),
-        };
-        let bitcode = replica.finish(function.lifted, &[(self.cut, region)]);
-        let cost = function.compile(&bitcode);
+        let bitcode = function.bitcode(self.slice.as_ref(), &[(self.cut, region)]);
+        let cost = function.compile(&bitcode)?;
         if function.paid.insert(bitcode) {
-            function.spent += PROBE_OVERHEAD + self.cut.region.len();
+            function.spent += PROBE_OVERHEAD + cost.instructions as usize;
         }
-        cost
+        Ok(cost)
+    }
+
+    /// Code in a loop must gain in the loop. Two spellings of equal length need not run equally
+    /// fast, and an instruction saved before the loop is not worth that risk.
+    fn is_gain(&self, before: Cost, after: Cost) -> bool {
+        after.beats(&before)
+            && (!self.in_loop || self.function.for_size || after.looped() < before.looped())
+    }
+
+    fn is_native(&mut self, kind: &Kind) -> bool {
+        let Kind {
+            op,
+            operand,
+            has_constant,
+            ..
+        } = kind;
+        let function = &mut *self.function;
+        let mut in_loop = |op: &Op| {
+            let specimen = specimen(&function.vetted, op, *operand, *has_constant)?;
+            Some(
+                function
+                    .compile(&specimen.finish(function.lifted, &[]))
+                    .ok()?
+                    .in_loops,
+            )
+        };
+        let equality = Op::icmp(Predicate::EQ);
+        (op.is_min_max() || matches!(op, Op::ICmp { .. }))
+            && operand.is_vector()
+            && operand.bits() >= 8
+            && (*op == equality || in_loop(op).is_some_and(|own| Some(own) <= in_loop(&equality)))
     }
 }

@@ -7,6 +7,7 @@ pub use measured::{Backends, Measured};
 pub use tti::Tti;
 
 use crate::region::Region;
+use crate::rules::Kind;
 use std::fmt;
 
 /// Prices the rewritten forms of one region.
@@ -15,6 +16,15 @@ use std::fmt;
 /// output does not depend on the order of functions or on how they are shared among threads.
 pub trait Pricer {
     fn price(&mut self, region: &Region) -> Result<Cost, Stop>;
+
+    fn is_gain(&self, before: Cost, after: Cost) -> bool {
+        after.beats(&before)
+    }
+
+    /// Whether `kind` is a compare, min or max that the target does as cheaply as a test for equality.
+    fn is_native(&mut self, _: &Kind) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -37,6 +47,11 @@ impl Cost {
             instructions: amount,
             in_loops: 0,
         }
+    }
+
+    /// The part of `weighted` that is in loops.
+    pub fn looped(&self) -> u64 {
+        self.weighted - (self.instructions - self.in_loops)
     }
 
     /// Strictly cheaper. At equal cost nothing changes, or two runs could undo each other.

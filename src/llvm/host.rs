@@ -1,6 +1,6 @@
 //! The function being optimised, with the analyses and the remark stream of its pass manager.
 
-use super::ir::{Function, Instruction, Ty, Value};
+use super::ir::{BasicBlock, Function, Instruction, Ty, Value};
 use super::shim::{self, RemarkPart, Text};
 use super::spelling::{PREDICATES, spell};
 use crate::region::Op;
@@ -56,6 +56,12 @@ impl Host {
     pub fn frequency(&self, at: Instruction) -> u64 {
         // SAFETY: the host is live, and the block is in its function.
         unsafe { shim::polarityBlockFrequency(self.0, at.block().0) }
+    }
+
+    /// The innermost loop around `block`, as something to compare.
+    pub fn loop_of(&self, block: BasicBlock) -> Option<impl Copy + Eq + use<>> {
+        // SAFETY: the host is live, and the block is in its function.
+        unsafe { shim::polarityInnermostLoop(self.0, block.0) }
     }
 
     /// Emits a remark whose message is the values in `parts`; records also carry their keys.

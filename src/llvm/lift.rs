@@ -3,7 +3,7 @@
 use super::Host;
 use super::ir::{BasicBlock, Function, Instruction, Opcode, Value};
 use super::spelling::{BINARY_INTRINSICS, BINARY_OPCODES, CASTS, PREDICATES, REDUCTIONS, read};
-use crate::region::{Binary, Block, Cast, Id, Node, Op, Region, Site};
+use crate::region::{Binary, Block, Cast, Cut, Id, Node, Op, Region, Site};
 use llvm_sys::LLVMValueKind;
 use std::collections::{HashMap, HashSet};
 
@@ -52,6 +52,11 @@ impl Lifted {
             values: lifter.values,
             blocks,
         }
+    }
+
+    pub fn seed(&self, cut: &Cut) -> Instruction {
+        self.instruction(cut.seed)
+            .expect("a seed is an instruction")
     }
 
     pub fn instruction(&self, id: Id) -> Option<Instruction> {

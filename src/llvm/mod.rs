@@ -31,5 +31,5 @@ pub use host::Host;
 pub use ir::{Instruction, Opcode};
 pub use lift::Lifted;
 pub use replica::Replica;
-pub use slice::Slice;
+pub use slice::{Slice, specimen};
 pub use vet::{Vetted, vet_target};

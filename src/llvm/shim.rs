@@ -4,6 +4,7 @@ use llvm_sys::prelude::*;
 use llvm_sys::target_machine::LLVMTargetMachineRef;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 // C functions newer than LLVM 14 are weak, so that an old host gets as far as the version guard.
 #[cfg(target_os = "linux")]
@@ -102,6 +103,7 @@ unsafe extern "C" {
     pub fn polarityIsTypeLegal(host: Host, ty: LLVMTypeRef) -> bool;
     pub fn polarityKnownSign(host: Host, value: LLVMValueRef, at: LLVMValueRef) -> c_int;
     pub fn polarityBlockFrequency(host: Host, block: LLVMBasicBlockRef) -> u64;
+    pub fn polarityInnermostLoop(host: Host, block: LLVMBasicBlockRef) -> Option<NonNull<c_void>>;
     pub fn polarityRemark(
         host: Host,
         passed: bool,

@@ -3,9 +3,11 @@
 //! The slice keeps the region's blocks and the paths between them, because where a mask crosses
 //! from one block to another, and what is inside a loop, both change its price.
 
-use super::ir::{BasicBlock, Instruction, Opcode, Value};
+use super::builder::Builder;
+use super::ir::{Attribute, BasicBlock, Instruction, Opcode, Ty, Value};
+use super::spelling::{BINARY_INTRINSICS, PREDICATES, spell};
 use super::{Lifted, Replica, Vetted};
-use crate::region::{Cut, Id, Op};
+use crate::region::{Constant, Cut, Id, Op, Type};
 use std::collections::{BTreeSet, HashSet};
 
 /// The built-in attributes that matter to a slice. The rest would only make equal slices differ.
@@ -127,11 +129,7 @@ impl<'a> Slice<'a> {
 
     pub fn replica(&self, vetted: &Vetted) -> Replica {
         let types = self.parameters.iter().map(|parameter| parameter.ty());
-        let mut replica = Replica::new(
-            vetted.function,
-            |module| module.add_procedure(types),
-            |attribute| ATTRIBUTES.iter().any(|name| attribute.is(name)),
-        );
+        let mut replica = procedure(vetted, types);
         replica.values.extend(
             self.parameters
                 .iter()
@@ -193,6 +191,45 @@ impl<'a> Slice<'a> {
             .into_iter()
             .for_each(|value| replica.builder.sink(value));
     }
+}
+
+fn procedure(vetted: &Vetted, parameters: impl Iterator<Item = Ty>) -> Replica {
+    let keep = |attribute: Attribute| ATTRIBUTES.iter().any(|name| attribute.is(name));
+    Replica::new(
+        vetted.function,
+        |module| module.add_procedure(parameters),
+        keep,
+    )
+}
+
+/// A loop that does nothing but apply `op`, a compare, min or max, to a fresh `ty` and either a
+/// constant or a loop invariant.
+pub fn specimen(vetted: &Vetted, op: &Op, ty: Type, has_constant: bool) -> Option<Replica> {
+    let vector = Builder::new(vetted.function).ty(ty);
+    let replica = procedure(vetted, [vector; 2].into_iter());
+    let (builder, function) = (&replica.builder, replica.function);
+    let invariants: Vec<Value> = function.parameters().collect();
+    let [entry, body] = [function.append_block(), function.append_block()];
+    builder.append_to(entry);
+    builder.dispatch(&[body]);
+
+    builder.append_to(body);
+    let x = builder.binary(Opcode::LLVMAdd, builder.source(vector), invariants[0]);
+    let bound = if has_constant {
+        builder.constant(ty, &Constant::splat(5))
+    } else {
+        invariants[1]
+    };
+    builder.sink(match *op {
+        Op::ICmp { predicate, .. } => builder.cast(
+            Opcode::LLVMSExt,
+            builder.compare(spell(PREDICATES, predicate)?, x, bound),
+            vector,
+        ),
+        _ => builder.intrinsic(spell(BINARY_INTRINSICS, op.binary()?)?, &[x, bound]),
+    });
+    builder.dispatch(&[body]);
+    Some(replica)
 }
 
 /// The kept blocks that control can meet first from `starts`. A start that is itself kept is listed

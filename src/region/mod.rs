@@ -13,8 +13,9 @@ mod split;
 pub use complement::{Form, Operand};
 pub use constant::Constant;
 pub use op::{Binary, Cast, Element, Lanes, Op, Order, Predicate, Type};
-pub use split::{Cut, split};
+pub use split::{Cut, excerpt, split};
 
+use std::cmp::Ordering;
 use std::ops::Index;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -125,6 +126,14 @@ impl Region {
         matches!(self[id].op, Op::Constant(_) | Op::Undef)
     }
 
+    /// The lane width of the data whose compare made `mask`: the width that it has in a register.
+    pub fn natural_width(&self, mut mask: Id) -> Option<u32> {
+        while self[mask].ty.is_mask() && !matches!(self[mask].op, Op::Phi(_)) {
+            mask = *self[mask].args.first()?;
+        }
+        Some(self[mask].ty.bits()).filter(|&bits| bits > 1)
+    }
+
     /// Adds a node at `site`.
     pub fn add(&mut self, site: Site, op: Op, ty: Type, args: &[Id]) -> Id {
         let block = match site {
@@ -177,6 +186,17 @@ impl Region {
             Op::Constant(_) | Op::Freeze => id,
             _ => self.add_at(anchor, Op::Freeze, self[id].ty, &[id]),
         }
+    }
+
+    /// `id` at another lane width, cut short or extended by `extension`.
+    pub fn add_resized(&mut self, anchor: Id, id: Id, bits: u32, extension: Cast) -> Id {
+        let ty = self[id].ty;
+        let cast = match ty.bits().cmp(&bits) {
+            Ordering::Equal => return id,
+            Ordering::Less => extension,
+            Ordering::Greater => Cast::Trunc,
+        };
+        self.add_at(anchor, Op::Cast(cast), ty.with_bits(bits), &[id])
     }
 
     /// Gives `id` a new definition, which must refine the old one.

@@ -19,23 +19,30 @@ pub struct Cut {
 
 /// The regions around `seeds`, in the order of their first seeds.
 pub fn split(function: &Region, seeds: &[Id]) -> Vec<Cut> {
-    let mut users = vec![Vec::new(); function.len()];
-    for id in function.ids() {
-        for arg in &function[id].args {
-            users[arg.0].push(id);
-        }
-    }
-    let mut splitter = Splitter {
-        function,
-        users,
-        carried: vec![false; function.len()],
-        claimed: vec![false; function.len()],
-    };
+    let mut splitter = Splitter::new(function);
     splitter.spread(seeds);
-    seeds
-        .iter()
-        .filter_map(|&seed| splitter.cut(seed))
-        .collect()
+    let cut = |&seed: &Id| {
+        let members = Some(splitter.members(seed)).filter(|members| !members.is_empty())?;
+        Some(splitter.cut(seed, &members, &splitter.with_context(&members)))
+    };
+    seeds.iter().filter_map(cut).collect()
+}
+
+/// One region with all that is in the marked `blocks` and in `cuts`. It is for pricing only.
+pub fn excerpt<'a>(function: &Region, blocks: &[bool], cuts: impl Iterator<Item = &'a Cut>) -> Cut {
+    let mut kept: BTreeSet<Id> = function
+        .ids()
+        .filter(|&id| function[id].block.is_some_and(|block| blocks[block.0]))
+        .collect();
+    for cut in cuts {
+        kept.extend(
+            cut.region
+                .ids()
+                .filter(|&id| !cut.region[id].args.is_empty())
+                .map(|id| cut.nodes[id.0]),
+        );
+    }
+    Splitter::new(function).cut(Id(0), &BTreeSet::new(), &kept)
 }
 
 struct Splitter<'a> {
@@ -46,7 +53,22 @@ struct Splitter<'a> {
     claimed: Vec<bool>,
 }
 
-impl Splitter<'_> {
+impl<'a> Splitter<'a> {
+    fn new(function: &'a Region) -> Self {
+        let mut users = vec![Vec::new(); function.len()];
+        for id in function.ids() {
+            for arg in &function[id].args {
+                users[arg.0].push(id);
+            }
+        }
+        Self {
+            function,
+            users,
+            carried: vec![false; function.len()],
+            claimed: vec![false; function.len()],
+        }
+    }
+
     fn spread(&mut self, seeds: &[Id]) {
         let function = self.function;
         // A min or max is a seed for its own spelling; it starts no complement.
@@ -145,18 +167,13 @@ impl Splitter<'_> {
             })
     }
 
-    fn cut(&mut self, seed: Id) -> Option<Cut> {
+    fn cut(&self, seed: Id, members: &BTreeSet<Id>, kept: &BTreeSet<Id>) -> Cut {
         let function = self.function;
-        let members = self.members(seed);
-        if members.is_empty() {
-            return None;
-        }
-        let kept = self.with_context(&members);
         let has_loop = members.iter().any(|&id| self.is_accumulator(id));
 
         let mut ids = Numbering::default();
         let mut blocks = Numbering::default();
-        for &id in &kept {
+        for &id in kept {
             ids.number(id);
         }
         let mut nodes = Vec::new();
@@ -191,12 +208,12 @@ impl Splitter<'_> {
         }
         let mut region = Region::new(nodes, function.big_endian);
         region.tidy();
-        Some(Cut {
+        Cut {
             region,
             nodes: ids.originals,
             blocks: blocks.originals,
             seed,
-        })
+        }
     }
 }
 

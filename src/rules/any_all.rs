@@ -3,17 +3,18 @@
 //! Always holds: one poison lane poisons both sides. The two other tests, "none" and "not all", are
 //! the same reductions of `~m`.
 
-use super::{Rule, invert};
+use super::{Rule, Then, invert};
 use crate::region::{Binary, Cast, Id, Op, Predicate, Region};
 
 pub const RULE: Rule = Rule {
     name: "any-all",
-    leads_on: false,
+    then: Then::Stop,
     variants: &[rewrite],
 };
 
 fn rewrite(region: &mut Region, id: Id) -> Option<()> {
-    let (&Op::ICmp { predicate, .. }, &[bits, word]) = (&region[id].op, &region[id].args[..]) else {
+    let (&Op::ICmp { predicate, .. }, &[bits, word]) = (&region[id].op, &region[id].args[..])
+    else {
         return None;
     };
     let (Op::Cast(Cast::Bit), &[mask]) = (&region[bits].op, &region[bits].args[..]) else {

@@ -4,12 +4,12 @@
 //! turned to the other end of the number line, `x + A <u K`  ⇔  `x + A - K >u ~K`, for targets
 //! that have only one direction of compare.
 
-use super::{Ordering, Rule};
+use super::{Ordering, Rule, Then};
 use crate::region::{Binary, Constant, Id, Op, Order, Predicate, Region};
 
 pub const RULE: Rule = Rule {
     name: "bias",
-    leads_on: false,
+    then: Then::Stop,
     variants: &[
         |region, id| rewrite(region, id, false),
         |region, id| rewrite(region, id, true),

@@ -3,12 +3,12 @@
 //! Holds once the mask is frozen: one poison lane would poison the whole bitmask. On a big-endian
 //! target the first lane is the highest bit.
 
-use super::Rule;
+use super::{Rule, Then};
 use crate::region::{Binary, Cast, Id, Op, Predicate, Region, Type};
 
 pub const RULE: Rule = Rule {
     name: "bitmask",
-    leads_on: false,
+    then: Then::Continue,
     variants: &[rewrite],
 };
 

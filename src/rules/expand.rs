@@ -3,12 +3,12 @@
 //! Always holds, once the operands are frozen. A target without the instruction expands it in this
 //! way itself; doing so here lets the other rules at the compare.
 
-use super::Rule;
+use super::{Rule, Then};
 use crate::region::{Id, Op, Region};
 
 pub const RULE: Rule = Rule {
     name: "expand",
-    leads_on: true,
+    then: Then::Try(&["invert", "signedness", "bias"]),
     variants: &[rewrite],
 };
 

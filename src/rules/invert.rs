@@ -4,13 +4,14 @@
 //! complement, by the [inversion table](crate::region::Region::complement). Users that can absorb
 //! a complement read the twin; the others share one `not` of it.
 
-use super::Rule;
+use super::{Rule, Then};
 use crate::region::{Binary, Form, Id, Op, Operand, Region};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const RULE: Rule = Rule {
     name: "invert",
-    leads_on: true,
+    // Not `bias`, which reaches both polarities itself.
+    then: Then::Try(&["signedness", "strictness", "min-max", "saturation"]),
     variants: &[
         |region, id| invert(region, id, Reach::Free),
         |region, id| invert(region, id, Reach::Wide),
@@ -20,7 +21,7 @@ pub const RULE: Rule = Rule {
 /// The smallest case: a one-use `icmp` that reaches a select through one-use shuffles.
 pub const SINGLE_USE: Rule = Rule {
     name: RULE.name,
-    leads_on: true,
+    then: Then::Stop,
     variants: &[single_use],
 };
 

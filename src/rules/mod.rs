@@ -1,10 +1,12 @@
 //! The rewrites. A rule only proposes: it knows no target and no cost.
 
+mod accumulator;
 mod any_all;
 mod bias;
 mod bitmask;
 mod count;
 mod expand;
+mod flag_loop;
 mod invert;
 mod min_max;
 mod saturation;
@@ -14,13 +16,14 @@ mod strictness;
 
 pub use invert::SINGLE_USE;
 
-use crate::region::{Constant, Id, Op, Predicate, Region, Type};
+use crate::region::{Constant, Id, Op, Order, Predicate, Region, Type};
 
 /// Every rule. Those that change a region's shape come before those that respell its compares.
 pub const ALL: &[&Rule] = &[
     &count::JOIN,
     &count::HOIST,
     &count::STEP,
+    &flag_loop::RULE,
     &select_shuffle::RULE,
     &bitmask::RULE,
     &any_all::RULE,
@@ -35,10 +38,26 @@ pub const ALL: &[&Rule] = &[
 
 pub struct Rule {
     pub name: &'static str,
-    /// Whether the compares that it makes are worth respelling even if it gains nothing itself.
-    pub leads_on: bool,
+    pub then: Then,
     /// Its spellings. Each rewrites the region around one live member, or returns `None`.
     pub variants: &'static [Rewrite],
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// What the search does with the compares that a rule makes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Then {
+    /// Nothing: the rule has picked their spelling.
+    Stop,
+    /// Tries the rules on them, if this one has paid.
+    Continue,
+    /// Tries the rules named on them at once, because this one often gains nothing alone.
+    Try(&'static [&'static str]),
 }
 
 pub type Rewrite = fn(&mut Region, Id) -> Option<()>;
@@ -81,18 +100,24 @@ impl Rule {
     /// For each variant that applies, the region with every node of `kind` rewritten.
     pub fn propose(&self, region: &Region, kind: &Kind) -> Vec<Region> {
         let is_of_kind = |region: &Region, id| Kind::of(region, id).as_ref() == Some(kind);
+        let matches: Vec<Id> = region.ids().filter(|&id| is_of_kind(region, id)).collect();
         let mut proposals: Vec<Region> = Vec::new();
+        let mut draft = region.clone();
         for rewrite in self.variants {
-            let mut proposal = region.clone();
             let mut fired = false;
-            for id in region.ids() {
-                if is_of_kind(&proposal, id) {
-                    fired |= rewrite(&mut proposal, id).is_some();
-                    proposal.tidy();
+            for &id in &matches {
+                let size = draft.len();
+                let applied = is_of_kind(&draft, id) && rewrite(&mut draft, id).is_some();
+                if applied || draft.len() != size {
+                    draft.tidy();
                 }
+                fired |= applied;
             }
-            if fired && !proposals.contains(&proposal) {
-                proposals.push(proposal);
+            if fired || draft.len() != region.len() {
+                let proposal = std::mem::replace(&mut draft, region.clone());
+                if fired && !proposals.contains(&proposal) {
+                    proposals.push(proposal);
+                }
             }
         }
         proposals
@@ -110,9 +135,20 @@ struct Ordering {
 
 impl Ordering {
     fn of(region: &Region, id: Id) -> Option<Self> {
+        Self::including_ends(region, id).filter(|own| {
+            region[id].op
+                == Op::ICmp {
+                    predicate: own.predicate,
+                    same_sign: own.same_sign,
+                }
+        })
+    }
+
+    /// Also reads `x == 0` as `x <=u 0`, and likewise `!=` and the other end of the range.
+    fn including_ends(region: &Region, id: Id) -> Option<Self> {
         let (
             &Op::ICmp {
-                predicate,
+                mut predicate,
                 same_sign,
             },
             &[left, right],
@@ -120,9 +156,21 @@ impl Ordering {
         else {
             return None;
         };
+        if predicate.is_equality() {
+            let at_end = match region.constant(right)?.as_splat()? {
+                0 => Predicate::new(Order::Le, false),
+                -1 => Predicate::new(Order::Ge, false),
+                _ => return None,
+            };
+            predicate = if predicate == Predicate::EQ {
+                at_end
+            } else {
+                at_end.inverse()
+            };
+        }
         let ty = region[left].ty;
         let fits = ty.is_vector() && ty.is_int() && (2..=64).contains(&ty.bits());
-        (fits && !predicate.is_equality()).then_some(Self {
+        fits.then_some(Self {
             predicate,
             same_sign,
             left,

@@ -4,12 +4,12 @@
 //! Holds when every lane of `C` is on the same side of `MAX`. It pays where the mask's consumer
 //! reads only sign bits.
 
-use super::{Ordering, Rule, strictness};
+use super::{Ordering, Rule, Then, strictness};
 use crate::region::{Binary, Id, Op, Order, Predicate, Region};
 
 pub const RULE: Rule = Rule {
     name: "saturation",
-    leads_on: false,
+    then: Then::Stop,
     variants: &[rewrite],
 };
 

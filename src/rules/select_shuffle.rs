@@ -4,12 +4,12 @@
 //! define a lane. The condition's lane order is the one kept: an arm's may have poison in a lane
 //! that the select does not take.
 
-use super::Rule;
+use super::{Rule, Then};
 use crate::region::{Constant, Id, Op, Region};
 
 pub const RULE: Rule = Rule {
     name: "select-shuffle",
-    leads_on: false,
+    then: Then::Continue,
     variants: &[rewrite],
 };
 

@@ -3,12 +3,12 @@
 //! Holds when the operands' signs agree in every lane, by `samesign` or by known bits. One
 //! non-negative operand is not enough.
 
-use super::{Ordering, Rule};
+use super::{Ordering, Rule, Then};
 use crate::region::{Binary, Id, Op, Order, Predicate, Region};
 
 pub const RULE: Rule = Rule {
     name: "signedness",
-    leads_on: false,
+    then: Then::Continue,
     variants: &[compare, min_max],
 };
 

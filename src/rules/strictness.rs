@@ -3,12 +3,12 @@
 //! Holds when no lane of `C` would step past the end of its range. What was known of the signs is
 //! dropped, because the step can cross the sign boundary.
 
-use super::{Ordering, Rule};
+use super::{Ordering, Rule, Then};
 use crate::region::{Constant, Id, Op, Order, Predicate, Region};
 
 pub const RULE: Rule = Rule {
     name: "strictness",
-    leads_on: false,
+    then: Then::Stop,
     variants: &[rewrite],
 };
 

@@ -3,14 +3,14 @@
 //! Holds, wrapping or not, for a one-block loop whose trip count is known on entry, when nothing
 //! in the loop reads the sum on its way.
 
-use super::accumulator::{Accumulator, Recurrence, is_computable_with};
-use super::{counted_mask, resize, step};
+use super::{counted_mask, step};
 use crate::region::{Binary, Cast, Constant, Id, Lanes, Op, Predicate, Region, Site};
-use crate::rules::Rule;
+use crate::rules::accumulator::{Accumulator, Recurrence, is_computable_with};
+use crate::rules::{Rule, Then};
 
 pub const RULE: Rule = Rule {
     name: "count-hoist",
-    leads_on: false,
+    then: Then::Continue,
     variants: &[
         |region, id| rewrite(region, id, false),
         |region, id| rewrite(region, id, true),
@@ -21,7 +21,7 @@ fn rewrite(region: &mut Region, phi: Id, frozen: bool) -> Option<()> {
     let Accumulator {
         recurrence,
         mut terms,
-    } = Accumulator::of(region, phi)?;
+    } = Accumulator::of(region, phi, Binary::Add)?;
     let induction = Induction::of(region, &recurrence)?;
     let ty = region[phi].ty;
     let mut ones = 0;
@@ -46,7 +46,7 @@ fn rewrite(region: &mut Region, phi: Id, frozen: bool) -> Option<()> {
     let inserted = region.add(site, Op::Insert, ty, &[poison, total, first]);
     let splat = region.add(site, Op::Shuffle(Constant::splat(0)), ty, &[inserted]);
     let start = region.add(site, Binary::Add.into(), ty, &[recurrence.start, splat]);
-    let sum = recurrence.add_sum(region, start, &terms);
+    let sum = recurrence.add_fold(region, Binary::Add, start, &terms);
     region.define(recurrence.next, Op::OnExit, &[sum]);
     Some(())
 }
@@ -117,7 +117,7 @@ impl Induction {
             rest,
             step.trailing_zeros().into(),
         );
-        let more = resize(region, more, more, bits, Cast::ZExt);
+        let more = region.add_resized(more, more, bits, Cast::ZExt);
         add_with_constant(region, site, Binary::Add, more, 1)
     }
 }

@@ -4,14 +4,14 @@
 //! Holds, wrapping or not, when the total is the only use of the sums: addition may be regrouped,
 //! and one poison lane poisons the total either way.
 
-use super::accumulator::{Accumulator, Recurrence};
-use super::{counted_mask, natural_width, resize, widen};
+use super::{counted_mask, widen};
 use crate::region::{Binary, Cast, Id, Op, Region, Site, Type};
-use crate::rules::Rule;
+use crate::rules::accumulator::{Accumulator, Recurrence};
+use crate::rules::{Rule, Then};
 
 pub const RULE: Rule = Rule {
     name: "count-join",
-    leads_on: false,
+    then: Then::Continue,
     variants: &[
         |region, id| rewrite(region, id, by_popcount),
         |region, id| rewrite(region, id, by_bytes),
@@ -23,7 +23,10 @@ pub const RULE: Rule = Rule {
 type Count = fn(&mut Region, Site, &[Id], u32) -> Option<Id>;
 
 fn rewrite(region: &mut Region, phi: Id, count: Count) -> Option<()> {
-    let total = total_of(region, Accumulator::of(region, phi)?.recurrence)?;
+    let total = total_of(
+        region,
+        Accumulator::of(region, phi, Binary::Add)?.recurrence,
+    )?;
     let copies = summands(region, total)?;
     let recurrence = copies[0].recurrence;
     let tests = copies[0].terms.len();
@@ -51,7 +54,7 @@ fn rewrite(region: &mut Region, phi: Id, count: Count) -> Option<()> {
     let sum_ty = region[counts[0]].ty;
     let starts: Vec<Id> = copies.iter().map(|copy| copy.recurrence.start).collect();
     let start = add_start(region, Site::End(recurrence.entry), &starts, sum_ty);
-    let sum = recurrence.add_sum(region, start, &counts);
+    let sum = recurrence.add_fold(region, Binary::Add, start, &counts);
     let op = if sum_ty.is_vector() {
         Op::Reduce(Binary::Add)
     } else {
@@ -65,9 +68,9 @@ fn by_popcount(region: &mut Region, site: Site, masks: &[Id], bits: u32) -> Opti
     let joined = widen::join(region, site, masks)?;
     let lanes = region[joined].ty.fixed_lanes()?;
     let word = region.add(site, Op::Cast(Cast::Bit), Type::int(lanes), &[joined]);
-    let word = resize(region, word, word, lanes.max(bits), Cast::ZExt);
+    let word = region.add_resized(word, word, lanes.max(bits), Cast::ZExt);
     let count = region.add(site, Op::Popcount, region[word].ty, &[word]);
-    Some(resize(region, count, count, bits, Cast::ZExt))
+    Some(region.add_resized(count, count, bits, Cast::ZExt))
 }
 
 /// Sums across the joined mask, in bytes: they cannot overflow with fewer than 256 lanes.
@@ -77,12 +80,14 @@ fn by_bytes(region: &mut Region, site: Site, masks: &[Id], bits: u32) -> Option<
     ty.fixed_lanes().filter(|&lanes| lanes < 256)?;
     let ones = region.add(site, Op::Cast(Cast::ZExt), ty.with_bits(8), &[joined]);
     let count = region.add(site, Op::Reduce(Binary::Add), Type::int(8), &[ones]);
-    Some(resize(region, count, count, bits, Cast::ZExt))
+    Some(region.add_resized(count, count, bits, Cast::ZExt))
 }
 
 /// Sums the masks lane by lane at their own width, and widens only the result.
 fn by_lanes(region: &mut Region, site: Site, masks: &[Id], bits: u32) -> Option<Id> {
-    let narrow = natural_width(region, masks[0]).filter(|&narrow| (8..bits).contains(&narrow))?;
+    let narrow = region
+        .natural_width(masks[0])
+        .filter(|&narrow| (8..bits).contains(&narrow))?;
     let ty = region[masks[0]].ty.with_bits(narrow);
     (2..256).contains(&masks.len()).then_some(())?;
     let ones: Vec<Id> = masks
@@ -90,7 +95,7 @@ fn by_lanes(region: &mut Region, site: Site, masks: &[Id], bits: u32) -> Option<
         .map(|&mask| region.add(site, Op::Cast(Cast::ZExt), ty, &[mask]))
         .collect();
     let sum = add_all(region, site, &ones)?;
-    Some(resize(region, sum, sum, bits, Cast::ZExt))
+    Some(region.add_resized(sum, sum, bits, Cast::ZExt))
 }
 
 /// The `reduce.add` that a sum flows into after its loop.
@@ -118,7 +123,7 @@ fn summands(region: &Region, total: Id) -> Option<Vec<Accumulator>> {
         } else {
             let sum = region
                 .users(id)
-                .find_map(|user| Accumulator::of(region, user))?;
+                .find_map(|user| Accumulator::of(region, user, Binary::Add))?;
             (sum.recurrence.next == id && region.users(id).count() == 2).then_some(())?;
             found.push(sum);
         }

@@ -1,0 +1,222 @@
+//! Looks for the cheapest spelling of one region.
+//!
+//! A back end's prices are neither local nor additive, so the search is greedy over whole moves. It
+//! takes one kind of node at a time, prices what each rule proposes for it, and keeps the best
+//! before going on. Probes are dear, so it also passes over what it can tell will not pay.
+
+mod promising;
+
+use crate::cost::{Cost, Pricer, Stop};
+use crate::region::{Id, Op, Region};
+use crate::rules::{Kind, Rule, Then};
+use promising::Promising;
+
+/// In how many of a function's regions every move is tried on a kind of node. In the rest, only the
+/// moves that have won are.
+const FULL_SEARCHES: usize = 2;
+
+/// A form of a region, and the rules that led to it.
+#[derive(Clone)]
+pub struct Spelling {
+    pub region: Region,
+    pub rules: Vec<&'static Rule>,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// The price as written; `None` if there was nothing to set against it.
+    pub before: Option<Cost>,
+    pub winner: Option<(Spelling, Cost)>,
+    /// The cheapest spelling that did not win.
+    pub runner_up: Option<(Spelling, Cost)>,
+    pub stop: Option<Stop>,
+}
+
+/// What the earlier regions of a function have shown about one kind of node.
+struct Lesson {
+    kind: Kind,
+    searches: usize,
+    winning_moves: Vec<Vec<&'static Rule>>,
+}
+
+/// The search of one function. It learns nothing from others, or their order would matter.
+pub struct Search<'a> {
+    rules: &'a [&'static Rule],
+    lessons: Vec<Lesson>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(rules: &'a [&'static Rule]) -> Self {
+        Self {
+            rules,
+            lessons: Vec::new(),
+        }
+    }
+
+    pub fn run(&mut self, region: &Region, pricer: &mut impl Pricer) -> Outcome {
+        let mut outcome = Outcome::default();
+        outcome.stop = self.improve(&mut outcome, region, pricer).err();
+        outcome
+    }
+
+    fn improve(
+        &mut self,
+        outcome: &mut Outcome,
+        region: &Region,
+        pricer: &mut impl Pricer,
+    ) -> Result<(), Stop> {
+        let mut current = Spelling::of(region);
+        let mut tried = Vec::new();
+        while let Some(kind) = current
+            .kinds()
+            .into_iter()
+            .find(|kind| !tried.contains(kind))
+        {
+            let taken = current.rules.len();
+            let to_beat = outcome.winner.as_ref().map(|winner| winner.1);
+            let mut has_won = false;
+            for spelling in self.moves(&current, &kind, pricer) {
+                let before = outcome.before.map_or_else(|| pricer.price(region), Ok)?;
+                outcome.before = Some(before);
+                let cost = pricer.price(&spelling.region)?;
+                let is_gain = pricer.is_gain(to_beat.unwrap_or(before), cost);
+                let slot = if is_gain {
+                    &mut outcome.winner
+                } else {
+                    &mut outcome.runner_up
+                };
+                if slot
+                    .as_ref()
+                    .is_none_or(|held| cost.weighted < held.1.weighted)
+                {
+                    *slot = Some((spelling, cost));
+                }
+                has_won |= is_gain;
+            }
+            let lesson = self.lesson(&kind);
+            lesson.searches += 1;
+            tried.push(kind);
+            if let (true, Some((spelling, _))) = (has_won, &outcome.winner) {
+                lesson.winning_moves.push(spelling.rules[taken..].to_vec());
+                if spelling
+                    .rules
+                    .last()
+                    .is_some_and(|rule| rule.then != Then::Continue)
+                {
+                    tried.extend(spelling.compares_since(&current));
+                }
+                current = spelling.clone();
+            }
+        }
+        Ok(())
+    }
+
+    fn lesson(&mut self, kind: &Kind) -> &mut Lesson {
+        let index = self
+            .lessons
+            .iter()
+            .position(|lesson| lesson.kind == *kind)
+            .unwrap_or_else(|| {
+                self.lessons.push(Lesson {
+                    kind: kind.clone(),
+                    searches: 0,
+                    winning_moves: Vec::new(),
+                });
+                self.lessons.len() - 1
+            });
+        &mut self.lessons[index]
+    }
+
+    /// The moves for `kind` that are worth a probe.
+    fn moves(&mut self, from: &Spelling, kind: &Kind, pricer: &mut impl Pricer) -> Vec<Spelling> {
+        let promising = Promising::new(&from.region, kind, pricer);
+        let rules = || self.rules.iter().copied();
+        let mut moves = Vec::new();
+        for rule in rules().filter(|rule| promising.first(rule)) {
+            for (variant, first) in from.proposals(rule, kind).enumerate() {
+                moves.push(first.clone());
+                if let (Then::Try(names), 0) = (rule.then, variant) {
+                    for kind in first.compares_since(from) {
+                        let seconds = rules().filter(|second| {
+                            names.contains(&second.name) && promising.second(second)
+                        });
+                        moves.extend(seconds.flat_map(|second| first.proposals(second, &kind)));
+                    }
+                }
+            }
+        }
+        let Lesson {
+            searches,
+            winning_moves,
+            ..
+        } = self.lesson(kind);
+        moves.retain(|to| {
+            *searches < FULL_SEARCHES
+                || winning_moves
+                    .iter()
+                    .any(|won| *won == to.rules[from.rules.len()..])
+        });
+        moves
+    }
+}
+
+impl Spelling {
+    fn of(region: &Region) -> Self {
+        Self {
+            region: region.clone(),
+            rules: Vec::new(),
+        }
+    }
+
+    fn proposals(&self, rule: &'static Rule, kind: &Kind) -> impl Iterator<Item = Self> + use<> {
+        let rules = [&self.rules[..], &[rule]].concat();
+        rule.propose(&self.region, kind)
+            .into_iter()
+            .map(move |region| Self {
+                region,
+                rules: rules.clone(),
+            })
+    }
+
+    /// Loops first, and then from consumers back to compares: the larger change before the smaller.
+    fn kinds(&self) -> Vec<Kind> {
+        let mut kinds = Kind::among(&self.region, self.region.ids().rev());
+        kinds.sort_by_key(|kind| !matches!(kind.op, Op::Phi(_)));
+        kinds
+    }
+
+    /// The kinds of compare that have been made or respelled since `earlier`.
+    fn compares_since(&self, earlier: &Self) -> Vec<Kind> {
+        let (now, then) = (&self.region, &earlier.region);
+        let is_new =
+            |&id: &Id| now[id].op.is_compare() && (id.0 >= then.len() || now[id].op != then[id].op);
+        Kind::among(now, now.ids().filter(is_new))
+    }
+}
+
+/// Whether any rule has anything to say about `region`.
+pub fn has_moves(region: &Region, rules: &[&Rule]) -> bool {
+    let kinds = Kind::among(region, region.ids());
+    kinds.iter().any(|kind| {
+        rules
+            .iter()
+            .rev()
+            .any(|rule| !rule.propose(region, kind).is_empty())
+    })
+}
+
+/// Has each rule in turn make its proposal number `choice`, whatever that costs.
+pub fn force(region: &Region, rules: &[&'static Rule], choice: usize) -> Option<Spelling> {
+    let mut current = Spelling::of(region);
+    for rule in rules {
+        let mut all: Vec<Spelling> = current
+            .kinds()
+            .iter()
+            .flat_map(|kind| current.proposals(rule, kind))
+            .collect();
+        if !all.is_empty() {
+            current = all.swap_remove(choice % all.len());
+        }
+    }
+    (!current.rules.is_empty()).then_some(current)
+}
