@@ -16,7 +16,8 @@ from selection import Selection
 from toolchain import WITH_LLVM, WITH_PLUGIN, Cpu, Variant, options, plugin, tool, with_rust_flags
 
 CPU = Cpu.AVX2
-ROUNDS = 3
+# A step is repeated until it has had both, since a short timing is a noisy one.
+ROUNDS, STOCK_SECONDS = 3, 2.0
 PLAIN_FILES = ["src/enc/backward_references_enc", "src/enc/frame_enc", "src/dec/vp8_dec"]
 # In IR: a vector compare, minimum or maximum, or the `not` of a condition.
 CANDIDATE = re.compile(r"[if]cmp [a-z ]+<|@llvm\.[su]m(in|ax)\.v|xor i1 \S+ true")
@@ -93,7 +94,9 @@ BUILDS: dict[str, Callable[[], list[Step]]] = {
 
 
 def best_usage(step: Step) -> dict[Variant, Usage]:
-    rounds = [{variant: step.run(variant) for variant in WITH_LLVM} for _ in range(ROUNDS)]
+    rounds: list[dict[Variant, Usage]] = []
+    while len(rounds) < ROUNDS or sum(r[Variant.STOCK].seconds for r in rounds) < STOCK_SECONDS:
+        rounds.append({variant: step.run(variant) for variant in WITH_LLVM})
     return {variant: min(usages[variant] for usages in rounds) for variant in WITH_LLVM}
 
 
