@@ -15,10 +15,15 @@ NEWEST := 22
 PREFIX ?= /usr/local
 CLANG_FORMAT ?= clang-format-$(NEWEST)
 
+# Without apt there is no LLVM to install, so the default is the system's own.
+ifeq ($(LLVM)$(shell command -v apt-get),)
+  export LLVM_CONFIG ?= llvm-config
+endif
+
 ifdef LLVM_CONFIG
   override LLVM := $(firstword $(subst ., ,$(shell "$(LLVM_CONFIG)" --version)))
   ifeq ($(LLVM),)
-    $(error LLVM_CONFIG: cannot run $(LLVM_CONFIG))
+    $(error cannot run $(LLVM_CONFIG): install LLVM's development package, and set LLVM_CONFIG)
   endif
 else
   LLVM ?= $(NEWEST)
@@ -53,6 +58,7 @@ VENV := target/venv/bin
 # PLUGIN is a copy that make can date, so `make && sudo make install` needs no cargo as root.
 all $(PLUGIN): Cargo.toml Cargo.lock build.rs $(shell find src cpp-shim)
 	@scripts/require g++ $(LLVM_DEV)
+	@"$(LLVM_CONFIG)" --version >/dev/null # Or else cargo would settle for another LLVM.
 	cargo build --release --locked
 	install -D $(CARGO_TARGET_DIR)/release/libpolarity.so $(PLUGIN)
 

@@ -63,3 +63,14 @@ def test_the_build_says_what_to_install(checkout, tmp_path):
         assert "polarity needs LLVM 19 to 22" in output
         assert reason in output
         assert "apt-get install llvm-22-dev" in output
+
+
+def test_without_apt_make_takes_the_llvm_on_the_path(checkout, tmp_path):
+    for name in ["make", "sed", "find"]:
+        (tmp_path / name).symlink_to(shutil.which(name))
+    script = 'unset LLVM LLVM_CONFIG; PATH="$1" make -n'
+    assert "install LLVM's development package" in run(script, checkout, tmp_path, succeeds=False)
+
+    (tmp_path / "llvm-config").write_text("#!/bin/sh\necho 20.1.8\n")
+    (tmp_path / "llvm-config").chmod(0o755)
+    assert "target/llvm-20/libpolarity.so" in run(script, checkout, tmp_path)
