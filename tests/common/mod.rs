@@ -2,6 +2,10 @@
 
 #![allow(dead_code, reason = "each test target uses its own part")]
 
+pub mod campaign;
+pub mod programs;
+pub mod template;
+
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -69,4 +73,43 @@ pub fn pipe(command: &mut Command, input: &str) -> String {
     let output = run(command.env("STDIN", &path).stdin(file));
     std::fs::remove_file(path).unwrap();
     output
+}
+
+/// The plugin's rules, as it lists them when asked for one that it does not have.
+pub fn rules() -> &'static [String] {
+    static RULES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let refusal = opt("polarity<rules=?>").arg("/dev/null").output().unwrap();
+        let message = String::from_utf8_lossy(&refusal.stderr);
+        let (_, list) = message.split_once("one of: ").expect(&message);
+        let words = list.lines().next().unwrap().split(", ");
+        let is_group = |word: &str| ["count", "all", "none"].contains(&word);
+        words
+            .filter(|word| !is_group(word))
+            .map(String::from)
+            .collect()
+    });
+    &RULES
+}
+
+/// Options that force some proposal of every rule, or of about half of them.
+pub fn forced(random: &mut template::Random) -> String {
+    let mut rules = rules().to_vec();
+    if random.below(2) == 0 {
+        rules.retain(|rule| rule == "invert" || random.below(2) == 0);
+    }
+    format!("rules={};force={}", rules.join("+"), random.below(24))
+}
+
+/// The functions that a module defines.
+pub fn definitions(module: &str) -> Vec<String> {
+    let whole = |text: &str| format!("define {}\n}}\n", text.split_once("\n}").unwrap().0);
+    module.split("\ndefine ").skip(1).map(whole).collect()
+}
+
+/// A module of functions that are all called `@f` so far.
+pub fn module(functions: &[String]) -> String {
+    let rename =
+        |(number, text): (usize, &String)| text.replacen("@f(", &format!("@f{number}("), 1);
+    let functions: String = functions.iter().enumerate().map(rename).collect();
+    functions + "declare void @use(...)\n"
 }

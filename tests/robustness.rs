@@ -1,0 +1,198 @@
+//! Programs that nobody wrote for the plugin go through it with no crash, no hang, no broken IR
+//! and no change in what they print.
+
+mod common;
+
+use std::process::Command;
+
+use common::campaign::{fuzz, in_parallel};
+use common::programs::program;
+use common::template::{Draw, Random};
+use common::{forced, opt, pipe, plugin, run, tool};
+
+/// Triples, each with the features that give it vectors.
+const TARGETS: [(&str, &str); 8] = [
+    ("x86_64-unknown-linux-gnu", "+sse2"),
+    ("x86_64-unknown-linux-gnu", "+avx2"),
+    ("x86_64-unknown-linux-gnu", "+avx512bw,+avx512vl"),
+    ("aarch64-unknown-linux-gnu", "+sve2"),
+    ("armv7-unknown-linux-gnueabihf", "+neon"),
+    ("powerpc64-unknown-linux-gnu", "+power9-vector"),
+    ("riscv64-unknown-linux-gnu", "+v"),
+    ("wasm32-unknown-unknown", "+simd128"),
+];
+const STRESSED: u64 = 10;
+const PROGRAMS: u64 = 500;
+
+#[test]
+fn llvm_stress_modules_come_through() {
+    in_parallel(&Vec::from_iter(0..TARGETS.len() as u64), |&seed| {
+        stress(seed)
+    });
+}
+
+#[test]
+fn csmith_programs_keep_their_checksums() {
+    in_parallel(&[1, 2, 3, 4], |&seed| csmith(seed));
+}
+
+#[test]
+fn large_programs_stay_valid() {
+    in_parallel(&[0, 1], |&seed| large_programs(seed));
+}
+
+#[test]
+fn debug_info_is_kept_and_changes_nothing() {
+    let mut random = Random(0);
+    let module = programs(&mut random, 60, "{4|8|16}");
+    for options in [String::new(), forced(&mut random), forced(&mut random)] {
+        let pass = format!("function(polarity<{options}>)");
+        let transform = |passes: &str| pipe(opt(passes).args(target(1)), &module);
+        let with_debug_info = transform(&format!("debugify,{pass}"));
+        let unplaced = |line: &&str| {
+            line.starts_with("  %") && !line.contains("!dbg") && !line.contains(" = phi ")
+        };
+        assert_eq!(
+            with_debug_info.lines().find(unplaced),
+            None,
+            "{pass} lost a location"
+        );
+        let stripped = pipe(tool("opt").args(["-S", "-strip-debug"]), &with_debug_info);
+        let plain = transform(&pass);
+        for (with, without) in common::definitions(&stripped)
+            .iter()
+            .zip(common::definitions(&plain))
+        {
+            assert!(
+                *with == without,
+                "{pass} depends on debug info:\n{with}{without}"
+            );
+        }
+    }
+}
+
+#[test]
+fn valgrind_finds_nothing() {
+    let module = programs(&mut Random(0), 6, "{4|16}");
+    let valgrind = ["valgrind", "--quiet", "--error-exitcode=1"];
+    pipe(
+        under(&valgrind, &opt("polarity,polarity<force>")).args(target(1)),
+        &module,
+    );
+}
+
+#[test]
+#[ignore = "the long form"]
+fn fuzz_llvm_stress() {
+    fuzz("llvm-stress functions", 5, STRESSED, stress);
+}
+
+#[test]
+#[ignore = "the long form"]
+fn fuzz_csmith() {
+    fuzz("csmith programs", 1, 1, csmith);
+}
+
+#[test]
+#[ignore = "the long form"]
+fn fuzz_large_programs() {
+    fuzz("large programs verified", 561, PROGRAMS, large_programs);
+}
+
+/// Successive seeds go round the targets.
+fn target(seed: u64) -> [String; 2] {
+    let (triple, features) = TARGETS[seed as usize % TARGETS.len()];
+    [format!("-mtriple={triple}"), format!("-mattr={features}")]
+}
+
+fn under(supervisor: &[&str], command: &Command) -> Command {
+    let mut supervised = Command::new(supervisor[0]);
+    supervised
+        .args(&supervisor[1..])
+        .arg(command.get_program())
+        .args(command.get_args());
+    supervised.env_remove("POLARITY_OPTIONS");
+    supervised
+}
+
+/// Runs the plugin, then the verifier.
+fn survive(seed: u64, options: &str, module: &str) {
+    let opt = opt(&format!("polarity<{options}>"));
+    pipe(
+        under(&["timeout", "600"], &opt)
+            .args(target(seed))
+            .arg("-disable-output"),
+        module,
+    );
+}
+
+fn stress(seed: u64) {
+    let function = |number| {
+        let text = run(tool("llvm-stress")
+            .arg(format!("-seed={}", seed * STRESSED + number))
+            .arg("-size=150"));
+        common::definitions(&text).concat()
+    };
+    let module: String = (0..STRESSED).map(function).collect();
+    for options in [String::new(), "cost=tti".into(), forced(&mut Random(seed))] {
+        survive(seed, &options, &module);
+    }
+}
+
+/// Longer, deeper and wider than what z3 is given.
+fn large_programs(seed: u64) {
+    let mut random = Random(seed);
+    let module = programs(&mut random, PROGRAMS, "{1|2|5|8|16|32}");
+    survive(seed, &forced(&mut random), &module);
+}
+
+fn programs(random: &mut Random, count: u64, lanes: &str) -> String {
+    let function = |_| {
+        let mut draw = Draw::new(random.number());
+        draw.define(&format!("$N = {lanes}\n$W = {{8|16|32}}"));
+        let size = 4 + draw.random.below(16);
+        let body = program(&mut draw, size, 2);
+        draw.function(&body)
+    };
+    common::module(&Vec::from_iter((0..count).map(function)))
+}
+
+fn csmith(seed: u64) {
+    // csmith leaves a file in its working directory.
+    let directory = tempfile::tempdir().unwrap();
+    let source = run(Command::new("csmith")
+        .args(["--max-funcs", "4", "--seed", &seed.to_string()])
+        .current_dir(&directory));
+    let checksum = |options: &str| {
+        let mut clang = tool("clang");
+        clang
+            .arg(format!("-fpass-plugin={}", plugin().display()))
+            .env("POLARITY_OPTIONS", options);
+        clang.args([
+            "-O2",
+            "-w",
+            "-fverify-intermediate-code",
+            "-I/usr/include/csmith",
+            "-xc",
+            "-",
+        ]);
+        pipe(clang.current_dir(&directory), &source);
+        let output = Command::new("timeout")
+            .args(["2", "./a.out"])
+            .current_dir(&directory)
+            .output()
+            .unwrap();
+        output.status.success().then_some(output.stdout)
+    };
+    // Some of csmith's programs never end.
+    let Some(expected) = checksum("rules=none") else {
+        return;
+    };
+    for options in [String::new(), forced(&mut Random(seed))] {
+        assert_eq!(
+            checksum(&options).as_ref(),
+            Some(&expected),
+            "csmith seed {seed}, `{options}`"
+        );
+    }
+}
