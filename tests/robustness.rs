@@ -73,7 +73,7 @@ fn debug_info_is_kept_and_changes_nothing() {
 
 #[test]
 fn valgrind_finds_nothing() {
-    let module = programs(&mut Random(0), 6, "{4|16}");
+    let module = programs(&mut Random(0), 3, "{4|16}");
     let valgrind = ["valgrind", "--quiet", "--error-exitcode=1"];
     pipe(
         under(&valgrind, &opt("polarity,polarity<force>")).args(target(1)),

@@ -18,6 +18,8 @@ const STEPS: &[(char, &str)] = &[
     ('M', "%new = $icmp %T, $C"),
     ('M', "%new = $icmp %T, {%T|$C}"),
     ('M', "%tmp = add $wrap $T %T, $C; %new = icmp $unsigned $T %tmp, $C"),
+    ('M', "%tmp = sub $T %T, %T; %tmp.l = icmp uge $T %tmp, %T; %tmp.h = icmp ule $T %tmp, $C; \
+           %new = and $M %tmp.l, %tmp.h"),
     ('M', "%new = $fcmp %F, {%F|zeroinitializer}"),
     ('M', "%new = xor $M %M, $true"),
     ('M', "%new = {and|or|or $disjoint|xor} $M %M, {%M|%M|%M|$K}"),

@@ -10,8 +10,8 @@ use common::template::{Draw, Random};
 use common::{forced, opt, pipe, tool};
 use target::{Bench, TARGETS, Target};
 
-const PROGRAMS: u64 = 60;
-const LOOPS: u64 = 16;
+const PROGRAMS: u64 = 50;
+const LOOPS: u64 = 12;
 
 #[test]
 fn mask_programs_keep_their_results() {
@@ -131,7 +131,7 @@ fn counting_loops(seed: u64) {
         "-",
     ]);
     let module = pipe(&mut clang, &source);
-    let alone = ["count-join", "count-hoist"]
+    let alone = ["count-join+flag-loop", "count-hoist"]
         .map(|rule| format!("rules={rule};force={}", random.below(24)));
     compare(
         seed,

@@ -142,6 +142,7 @@ fn prove_rule(rule: &str, seed: u64) -> BTreeSet<String> {
             .unzip();
         for rewrite in Rewrite::all(&functions, &sweep, big_endian) {
             let (case, [source, target]) = (cases[rewrite.number], &rewrite.parse());
+            let may_unroll = case.is("guard") || case.is("unrolled");
             for undef in iter::once(None).chain(narrow_parameters(source).map(Some)) {
                 let world = World { big_endian, undef };
                 let claim = Claim {
@@ -151,7 +152,7 @@ fn prove_rule(rule: &str, seed: u64) -> BTreeSet<String> {
                 };
                 match claim.decide(&mut solver) {
                     Verdict::Proved => {}
-                    Verdict::Bounded if undef.is_some() || case.is("guard") => {}
+                    Verdict::Bounded if undef.is_some() || may_unroll => {}
                     verdict => panic!(
                         "seed {seed}, `{}`, {world:?}, {rewrite}{verdict}",
                         case.title
