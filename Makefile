@@ -74,7 +74,7 @@ lint: all test-tools
 	rustfmt --check --edition 2024 $(shell find benches demo -name '*.rs')
 	cargo clippy --release --locked --all-targets -- -D warnings
 	$(CLANG_FORMAT) --dry-run -Werror \
-	  $(shell find benches cpp-shim demo -name '*.[ch]' -o -name '*.[ch]pp')
+	  $(shell find benches cpp-shim demo tests -name '*.[ch]' -o -name '*.[ch]pp')
 	$(WITH_LLVM) clang++ -std=c++17 -fsyntax-only -Wall -Werror \
 	  -isystem "$$("$(LLVM_CONFIG)" --includedir)" cpp-shim/*.cpp
 	shellcheck .ci/run demo/run $(wildcard scripts/*)
@@ -83,7 +83,7 @@ lint: all test-tools
 	$(VENV)/mypy --strict --cache-dir target/mypy benches
 
 check: all test-tools
-	cargo test --release --locked
+	cargo test --release --locked --no-fail-fast
 	$(VENV)/lit -sv lit --param plugin="$$PWD/$(PLUGIN)" --param bindir="$(BINDIR)"
 	$(WITH_LLVM) $(VENV)/pytest -q -p no:cacheprovider tests/adoption
 
