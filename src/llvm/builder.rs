@@ -180,6 +180,15 @@ impl Builder {
         }
     }
 
+    pub fn store(&self, value: Value, pointer: Value, alignment: u32) -> Value {
+        // SAFETY: the operands are live, and the second is a pointer.
+        unsafe {
+            let store = LLVMBuildStore(self.raw, value.0, pointer.0);
+            LLVMSetAlignment(store, alignment);
+            Value(store)
+        }
+    }
+
     /// Calls `llvm.NAME`, an intrinsic that is overloaded on the type of its first argument.
     pub fn intrinsic(&self, name: &str, args: &[Value]) -> Value {
         let name = format!("llvm.{name}");

@@ -17,6 +17,8 @@ pub struct Emitter {
     /// What earlier regions have put in the place of a value.
     replaced: HashMap<Value, Value>,
     built: HashSet<Instruction>,
+    /// Stores whose work new ones do.
+    merged: HashSet<Instruction>,
     /// The instructions that may have lost their last use, in the order that they were met.
     suspects: Vec<Instruction>,
 }
@@ -47,6 +49,7 @@ impl Emitter {
             builder: Builder::new(function),
             replaced: HashMap::new(),
             built: HashSet::new(),
+            merged: HashSet::new(),
             suspects: Vec::new(),
         }
     }
@@ -103,6 +106,10 @@ impl Emitter {
                 }
                 return;
             }
+            Op::Store { .. } | Op::Merged => {
+                self.merged.insert(old);
+                return;
+            }
             Op::OnExit => old.replace_outside_block_with(new),
             _ => old.replace_with(new),
         }
@@ -143,8 +150,10 @@ impl Emitter {
 
     /// Erases what the rewrites have left unused, cycles of phis included.
     pub fn finish(self) {
-        let is_removable =
-            |at: &Instruction| !at.has_side_effects() && at.next().is_some() && !at.is_pad();
+        let is_removable = |at: &Instruction| {
+            self.merged.contains(at)
+                || !at.has_side_effects() && at.next().is_some() && !at.is_pad()
+        };
         let mut dead: HashSet<Instruction> =
             self.suspects.iter().copied().filter(is_removable).collect();
         let is_needed = |at: &Instruction| {
@@ -195,6 +204,7 @@ impl Patch<'_> {
         }
         let value = match &node.op {
             Op::Constant(constant) => self.emitter.builder.constant(node.ty, constant),
+            Op::Merged => self.origins.values[id.0],
             Op::Copy | Op::OnExit | Op::Branch { .. } => self.value(node.args[0]),
             Op::Phi(from) => {
                 let block = self.origins.blocks[node.block.expect("a phi is in a block").0];
@@ -263,11 +273,12 @@ impl Patch<'_> {
             (Op::Freeze, &[x]) => Some(builder.freeze(x)),
             (&Op::Reduce(kind), _) => Some(builder.intrinsic(spell(REDUCTIONS, kind)?, args)),
             (Op::Popcount, _) => Some(builder.intrinsic("ctpop", args)),
-            (Op::Load { .. }, &[address]) => Some(builder.load(
-                builder.ty(node.ty),
-                address,
-                source?.plain_load_alignment()?,
-            )),
+            (&Op::Store { alignment }, &[value, address]) => {
+                Some(builder.store(value, address, alignment))
+            }
+            (Op::Load { .. }, &[address]) => {
+                Some(builder.load(builder.ty(node.ty), address, source?.plain_alignment()?))
+            }
             _ => None,
         };
         built().expect("rules only make operations that can be built")

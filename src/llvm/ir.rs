@@ -77,14 +77,12 @@ fn instruction(raw: LLVMValueRef) -> Option<Instruction> {
 unsafe fn string<N: Default + TryInto<usize>>(get: impl FnOnce(&mut N) -> *const c_char) -> String {
     let mut length = N::default();
     let data = get(&mut length);
-    match length.try_into() {
-        // SAFETY: as the caller promises.
-        Ok(length @ 1..) => {
-            String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(data.cast(), length) })
-                .into_owned()
-        }
-        _ => String::new(),
-    }
+    let Ok(length @ 1..) = length.try_into() else {
+        return String::new();
+    };
+    // SAFETY: as the caller promises.
+    let bytes = unsafe { std::slice::from_raw_parts(data.cast(), length) };
+    String::from_utf8_lossy(bytes).into_owned()
 }
 
 pub enum Shape {
@@ -391,10 +389,10 @@ impl Instruction {
 
     pub fn is_atomic(self) -> bool {
         match self.opcode() {
-            // SAFETY: it is a load or a store.
             Opcode::LLVMLoad | Opcode::LLVMStore => {
-                (unsafe { LLVMGetOrdering(self.0.0) })
-                    != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
+                // SAFETY: it is a load or a store.
+                let ordering = unsafe { LLVMGetOrdering(self.0.0) };
+                ordering != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
             }
             opcode => matches!(
                 opcode,
@@ -403,12 +401,14 @@ impl Instruction {
         }
     }
 
-    /// The alignment of a load that is neither volatile nor atomic.
-    pub fn plain_load_alignment(self) -> Option<u32> {
-        let is_plain =
-            self.opcode() == Opcode::LLVMLoad && !self.is_atomic() && !self.has_side_effects();
-        // SAFETY: only a load is asked.
-        is_plain.then(|| unsafe { LLVMGetAlignment(self.0.0) })
+    /// The alignment of a load or a store that is neither volatile nor atomic.
+    pub fn plain_alignment(self) -> Option<u32> {
+        let is_access = matches!(self.opcode(), Opcode::LLVMLoad | Opcode::LLVMStore);
+        // SAFETY: only a load or a store is asked.
+        unsafe {
+            (is_access && !self.is_atomic() && LLVMGetVolatile(self.0.0) == 0)
+                .then(|| LLVMGetAlignment(self.0.0))
+        }
     }
 
     pub fn has_side_effects(self) -> bool {
@@ -475,7 +475,9 @@ impl Instruction {
 
     /// Ends the instruction's life. Whatever still reads it reads poison.
     pub fn erase(self) {
-        self.replace_with(self.ty().poison());
+        if !matches!(self.ty().shape(), Shape::Void) {
+            self.replace_with(self.ty().poison());
+        }
         // SAFETY: it is live, and has no uses.
         unsafe { LLVMInstructionEraseFromParent(self.0.0) }
     }

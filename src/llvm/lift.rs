@@ -39,6 +39,7 @@ impl Lifted {
                 .collect(),
             runs: HashMap::new(),
             effects: 0,
+            last_store: None,
         };
         let mut nodes: Vec<Node> = instructions
             .iter()
@@ -139,6 +140,16 @@ fn is_all_ones(value: Value) -> bool {
             .is_some_and(|c| c.all(|lane| lane == -1))
 }
 
+/// Whether `value` is a vector mask extended to bytes.
+fn is_narrowed_mask(value: Value) -> bool {
+    let is_extension = |at: Instruction| {
+        matches!(at.opcode(), Opcode::LLVMZExt | Opcode::LLVMSExt)
+            && at.operand(0).ty().describe().is_mask()
+    };
+    let ty = value.ty().describe();
+    ty.is_vector() && ty.bits() == 8 && value.as_instruction().is_some_and(is_extension)
+}
+
 struct Lifter<'a> {
     host: &'a Host,
     values: Vec<Value>,
@@ -147,6 +158,8 @@ struct Lifter<'a> {
     /// A number for each base address between one side effect, or block, and the next.
     runs: HashMap<(Value, usize), usize>,
     effects: usize,
+    /// The latest store of a narrowed mask, while nothing has touched memory since.
+    last_store: Option<Instruction>,
 }
 
 impl Lifter<'_> {
@@ -169,11 +182,25 @@ impl Lifter<'_> {
         match op {
             Op::Not => _ = operands.remove(usize::from(is_all_ones(operands[1]))),
             Op::Branch { .. } => operands.truncate(1),
+            Op::Store { .. } => operands.extend(
+                self.last_store
+                    .filter(|&last| self.continues(last, at))
+                    .map(|last| *last),
+            ),
             Op::Other(_) => operands.retain(|operand| {
                 operand.as_instruction().is_some()
                     || operand.kind() == LLVMValueKind::LLVMArgumentValueKind
             }),
             _ if at.is_call() => _ = operands.pop(),
+            _ => {}
+        }
+        match op {
+            Op::Store { .. } => self.last_store = Some(at),
+            Op::Other(_) | Op::Load { .. } | Op::Branch { .. }
+                if at.opcode() != Opcode::LLVMGetElementPtr =>
+            {
+                self.last_store = None
+            }
             _ => {}
         }
         let args = operands
@@ -185,6 +212,18 @@ impl Lifter<'_> {
             block: Some(self.blocks[&at.block()]),
             ..Node::new(op, at.ty().describe(), args)
         }
+    }
+
+    /// Whether `next` stores the same type just after where `last` did.
+    fn continues(&self, last: Instruction, next: Instruction) -> bool {
+        let [(base, start), address] =
+            [last, next].map(|store| self.host.function().split_address(store.operand(1)));
+        let ty = last.operand(0).ty();
+        ty == next.operand(0).ty()
+            && ty
+                .describe()
+                .bytes()
+                .is_some_and(|bytes| address == (base, start.wrapping_add(bytes)))
     }
 
     fn op_in_context(&mut self, at: Instruction) -> Option<Op> {
@@ -209,7 +248,10 @@ impl Lifter<'_> {
                     swapped: false,
                 })
             }
-            Opcode::LLVMLoad if is_vector && at.plain_load_alignment().is_some() => {
+            Opcode::LLVMStore if is_narrowed_mask(at.operand(0)) => Some(Op::Store {
+                alignment: at.plain_alignment()?,
+            }),
+            Opcode::LLVMLoad if is_vector && at.plain_alignment().is_some() => {
                 let (base, offset) = self.host.function().split_address(at.operand(0));
                 let next = self.runs.len();
                 Some(Op::Load {

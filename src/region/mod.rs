@@ -222,8 +222,9 @@ impl Region {
             }
             self.nodes[id.0].live = false;
         }
-        let is_root =
-            |node: &Node| node.escapes || matches!(node.op, Op::Other(_) | Op::Branch { .. });
+        let is_root = |node: &Node| {
+            node.escapes || matches!(node.op, Op::Other(_) | Op::Branch { .. } | Op::Store { .. })
+        };
         let mut pending: Vec<Id> = self.ids().filter(|&id| is_root(&self[id])).collect();
         while let Some(id) = pending.pop() {
             if !std::mem::replace(&mut self.nodes[id.0].live, true) {

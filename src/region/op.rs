@@ -60,6 +60,14 @@ impl Type {
         }
     }
 
+    /// The size of a fixed vector of numbers, if its lanes are whole bytes with no padding.
+    pub fn bytes(self) -> Option<i64> {
+        let lanes = self
+            .fixed_lanes()
+            .filter(|_| matches!(self.bits(), 8 | 16 | 32 | 64))?;
+        Some(i64::from(lanes) * i64::from(self.bits() / 8))
+    }
+
     /// As many lanes, of integers `bits` wide.
     pub fn with_bits(self, bits: u32) -> Self {
         Self::int(bits).with_lanes(self.lanes)
@@ -233,6 +241,13 @@ pub enum Op {
         run: usize,
         offset: i64,
     },
+    /// A plain store of a narrowed mask: the value and the address. A third operand is the store
+    /// that this one continues, at the next address and with no access to memory between them.
+    Store {
+        alignment: u32,
+    },
+    /// A store whose work a later one does.
+    Merged,
 }
 
 impl Op {

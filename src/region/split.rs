@@ -116,8 +116,9 @@ impl<'a> Splitter<'a> {
             }
             members.insert(id);
             let args = self.function[id].args.iter();
-            pending.extend(args.filter(|arg| self.carried[arg.0]));
-            if self.carried[id.0] {
+            let is_store = |id: Id| matches!(self.function[id].op, Op::Store { .. });
+            pending.extend(args.filter(|&&arg| self.carried[arg.0] || is_store(arg)));
+            if self.carried[id.0] || is_store(id) {
                 pending.extend(&self.users[id.0]);
             }
         }
@@ -169,7 +170,10 @@ impl<'a> Splitter<'a> {
 
     fn cut(&self, seed: Id, members: &BTreeSet<Id>, kept: &BTreeSet<Id>) -> Cut {
         let function = self.function;
-        let has_loop = members.iter().any(|&id| self.is_accumulator(id));
+        // Addresses would make equal regions differ, so only those that may join loads keep them.
+        let joins_loads = members
+            .iter()
+            .any(|&id| self.is_accumulator(id) || matches!(function[id].op, Op::Store { .. }));
 
         let mut ids = Numbering::default();
         let mut blocks = Numbering::default();
@@ -190,7 +194,7 @@ impl<'a> Splitter<'a> {
                     targets: targets.map(&mut local),
                     swapped,
                 },
-                Op::Load { .. } if !has_loop => Op::Other(0),
+                Op::Load { .. } if !joins_loads => Op::Other(0),
                 _ => old.op.clone(),
             };
             let args = if is_kept { &old.args[..] } else { &[] };

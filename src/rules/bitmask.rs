@@ -1,18 +1,21 @@
 //! `extractelement m, i`  ⇔  `bitcast(m) & (1 << i) != 0`, for a mask that is read lane by lane.
 //!
 //! Holds once the mask is frozen: one poison lane would poison the whole bitmask. On a big-endian
-//! target the first lane is the highest bit.
+//! target the first lane is the highest bit. The bits of the inverted mask may be tested for zero instead.
 
-use super::{Rule, Then};
+use super::{Rule, Then, invert};
 use crate::region::{Binary, Cast, Id, Op, Predicate, Region, Type};
 
 pub const RULE: Rule = Rule {
     name: "bitmask",
     then: Then::Continue,
-    variants: &[rewrite],
+    variants: &[
+        |region, id| rewrite(region, id, Predicate::NE),
+        |region, id| rewrite(region, id, Predicate::EQ),
+    ],
 };
 
-fn rewrite(region: &mut Region, id: Id) -> Option<()> {
+fn rewrite(region: &mut Region, id: Id, test: Predicate) -> Option<()> {
     let (Op::Extract, &[mask, _]) = (&region[id].op, &region[id].args[..]) else {
         return None;
     };
@@ -31,6 +34,11 @@ fn rewrite(region: &mut Region, id: Id) -> Option<()> {
         return None;
     }
 
+    let mask = if test == Predicate::NE {
+        mask
+    } else {
+        invert::complement_of(region, mask).filter(|&inverse| region[inverse].site.is_some())?
+    };
     let word = Type::int(count);
     let frozen = region.add_frozen(mask, mask);
     let bits = region.add_at(mask, Op::Cast(Cast::Bit), word, &[frozen]);
@@ -43,7 +51,7 @@ fn rewrite(region: &mut Region, id: Id) -> Option<()> {
         };
         let bit = region.add_splat(word, 1 << position);
         let masked = region.add_at(read, Binary::And.into(), word, &[bits, bit]);
-        region.define(read, Op::icmp(Predicate::NE), &[masked, zero]);
+        region.define(read, Op::icmp(test), &[masked, zero]);
     }
     Some(())
 }

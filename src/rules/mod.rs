@@ -12,7 +12,9 @@ mod min_max;
 mod saturation;
 mod select_shuffle;
 mod signedness;
+mod store_join;
 mod strictness;
+mod widen;
 
 pub use invert::SINGLE_USE;
 
@@ -22,6 +24,7 @@ use crate::region::{Constant, Id, Op, Order, Predicate, Region, Type};
 pub const ALL: &[&Rule] = &[
     &count::JOIN,
     &count::HOIST,
+    &store_join::RULE,
     &count::STEP,
     &flag_loop::RULE,
     &select_shuffle::RULE,

@@ -3,17 +3,19 @@
 //!
 //! Holds when every lane of `C` is on the same side of `MAX`. It pays where the mask's consumer
 //! reads only sign bits.
+//!
+//! `zext (a >u b)`  ⇔  `umin(usub.sat(a, b), 1)` at the operands' own width. This always holds.
 
 use super::{Ordering, Rule, Then, strictness};
-use crate::region::{Binary, Id, Op, Order, Predicate, Region};
+use crate::region::{Binary, Cast, Id, Op, Order, Predicate, Region};
 
 pub const RULE: Rule = Rule {
     name: "saturation",
     then: Then::Stop,
-    variants: &[rewrite],
+    variants: &[as_sign, as_one],
 };
 
-fn rewrite(region: &mut Region, id: Id) -> Option<()> {
+fn as_sign(region: &mut Region, id: Id) -> Option<()> {
     let (ordering, bound) = Ordering::with_bound(region, id)?;
     let bound = match ordering.predicate {
         Predicate { signed: true, .. } => return None,
@@ -42,5 +44,27 @@ fn rewrite(region: &mut Region, id: Id) -> Option<()> {
         Op::icmp(Predicate::new(Order::Lt, true)),
         &[moved, zero],
     );
+    Some(())
+}
+
+fn as_one(region: &mut Region, id: Id) -> Option<()> {
+    let (Op::Cast(Cast::ZExt), &[mask]) = (&region[id].op, &region[id].args[..]) else {
+        return None;
+    };
+    let Ordering {
+        predicate,
+        left,
+        right,
+        ty,
+        ..
+    } = Ordering::of(region, mask).filter(|ordering| ordering.ty == region[id].ty)?;
+    let operands = match (predicate.order, predicate.signed) {
+        (Order::Gt, false) => [left, right],
+        (Order::Lt, false) => [right, left],
+        _ => return None,
+    };
+    let excess = region.add_at(id, Binary::USubSat.into(), ty, &operands);
+    let one = region.add_splat(ty, 1);
+    region.define(id, Binary::UMin.into(), &[excess, one]);
     Some(())
 }

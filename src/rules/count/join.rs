@@ -4,10 +4,10 @@
 //! Holds, wrapping or not, when the total is the only use of the sums: addition may be regrouped,
 //! and one poison lane poisons the total either way.
 
-use super::{counted_mask, widen};
+use super::counted_mask;
 use crate::region::{Binary, Cast, Id, Op, Region, Site, Type};
 use crate::rules::accumulator::{Accumulator, Recurrence};
-use crate::rules::{Rule, Then};
+use crate::rules::{Rule, Then, widen};
 
 pub const RULE: Rule = Rule {
     name: "count-join",

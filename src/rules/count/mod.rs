@@ -3,7 +3,6 @@
 mod hoist;
 mod join;
 mod step;
-mod widen;
 
 pub use hoist::RULE as HOIST;
 pub use join::RULE as JOIN;

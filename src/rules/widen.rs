@@ -3,18 +3,25 @@
 use crate::region::{Cast, Constant, Element, Id, Lanes, Op, Region, Site, Type};
 use std::collections::HashMap;
 
-/// A mask that has all the lanes of `masks`, in the order that suits their loads.
-pub fn join(region: &mut Region, site: Site, masks: &[Id]) -> Option<Id> {
-    region[masks[0]].ty.fixed_lanes()?;
-    masks.len().is_power_of_two().then_some(())?;
-    let mut masks = masks.to_vec();
-    masks.sort_by_key(|&mask| first_offset(region, mask));
-    let mut widener = Widener {
-        region,
-        site,
-        done: HashMap::new(),
-    };
-    Some(widener.widen(masks))
+/// A vector that has all the lanes of `parts`, in their order.
+pub fn concatenation(region: &mut Region, site: Site, parts: Vec<Id>) -> Option<Id> {
+    region[parts[0]].ty.fixed_lanes()?;
+    parts.len().is_power_of_two().then_some(())?;
+    Some(
+        Widener {
+            region,
+            site,
+            done: HashMap::new(),
+        }
+        .widen(parts),
+    )
+}
+
+/// The same, in whichever order suits their loads.
+pub fn join(region: &mut Region, site: Site, parts: &[Id]) -> Option<Id> {
+    let mut parts = parts.to_vec();
+    parts.sort_by_key(|&part| first_offset(region, part));
+    concatenation(region, site, parts)
 }
 
 fn first_offset(region: &Region, mut id: Id) -> Option<i64> {
@@ -103,10 +110,9 @@ impl Widener<'_> {
 
     fn are_adjacent_loads(&self, parts: &[Id]) -> bool {
         let first = &self.region[parts[0]];
-        let Op::Load { run, offset } = first.op else {
+        let (&Op::Load { run, offset }, Some(bytes)) = (&first.op, first.ty.bytes()) else {
             return false;
         };
-        let bytes = i64::from(self.shape(parts).0 * first.ty.bits() / 8);
         let is_in_place = |(index, &part): (i64, &Id)| {
             self.region[part].op
                 == Op::Load {
@@ -114,9 +120,7 @@ impl Widener<'_> {
                     offset: offset.wrapping_add(index * bytes),
                 }
         };
-        first.ty.element != Element::Other
-            && first.ty.bits().is_multiple_of(8)
-            && (0..).zip(parts).all(is_in_place)
+        (0..).zip(parts).all(is_in_place)
     }
 
     fn are_lanewise_alike(&self, parts: &[Id]) -> bool {
