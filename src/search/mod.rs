@@ -85,10 +85,10 @@ impl<'a> Search<'a> {
                 } else {
                     &mut outcome.runner_up
                 };
-                if slot
-                    .as_ref()
-                    .is_none_or(|held| cost.weighted < held.1.weighted)
-                {
+                // Between equals, the one that changes less.
+                if slot.as_ref().is_none_or(|held| {
+                    (cost.weighted, spelling.rules.len()) < (held.1.weighted, held.0.rules.len())
+                }) {
                     *slot = Some((spelling, cost));
                 }
                 has_won |= is_gain;
