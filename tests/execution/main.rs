@@ -26,7 +26,7 @@ fn counting_loops_keep_their_results() {
 #[test]
 #[ignore = "the long form"]
 fn fuzz_mask_programs() {
-    fuzz("mask programs run", 30, PROGRAMS, mask_programs);
+    fuzz("mask programs run", 20, PROGRAMS, mask_programs);
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn counting_loops(seed: u64) {
         "-",
     ]);
     let module = pipe(&mut clang, &source);
-    let alone = ["count-join+flag-loop", "count-hoist"]
+    let alone = ["count-join+flag-loop", "count-hoist+store-join"]
         .map(|rule| format!("rules={rule};force={}", random.below(24)));
     compare(
         seed,

@@ -20,11 +20,12 @@ enum Relation<'a> {
     Same(&'a str),
     /// `new = ~old`
     Complement(&'a str),
-    /// `new = old + iterations to go`, if the exit test closes in on equality by `step` each time.
+    /// `new = old + terms * iterations to go`, if each takes the exit test `step` nearer to equality.
     Ahead {
         old: &'a str,
         exit: &'a Instruction<'a>,
         step: i128,
+        terms: i128,
     },
     /// `new` is the sum of all vector phis with lanes of its width, across lanes if it is a scalar.
     Total(Type),
@@ -60,12 +61,20 @@ pub fn candidates<'a>(
             },
             _ => None,
         });
+    let counts = header.body.iter().filter(|it| it.opcode == "zext").count();
     let mut relations = Vec::new();
     for old in alike {
         relations.extend([Relation::Same(old), Relation::Complement(old)]);
         if let Some(exit) = exit.filter(|exit| exit.opcode == "icmp") {
             let steps = steps.clone().flat_map(|step| [step, -step]);
-            relations.extend(steps.map(|step| Relation::Ahead { old, exit, step }));
+            for step in steps {
+                relations.extend((1..).take(counts).map(|terms| Relation::Ahead {
+                    old,
+                    exit,
+                    step,
+                    terms,
+                }));
+            }
         }
     }
     relations.push(Relation::Total(ty));
@@ -85,7 +94,12 @@ impl<'a> Invariant<'a> {
                 .iter()
                 .map(|lane| lane.map(|bits| !bits))
                 .collect(),
-            Relation::Ahead { old, exit, step } => {
+            Relation::Ahead {
+                old,
+                exit,
+                step,
+                terms,
+            } => {
                 let mut ahead = source.clone();
                 ahead.run(self.header);
                 let [a, b] = [0, 1].map(|side| ahead.read(&exit.operands[side]).remove(0));
@@ -97,7 +111,8 @@ impl<'a> Invariant<'a> {
                     .poison_if(endless);
                 let add = |lane: &Lane| {
                     lane.zip(&further, |count, further| {
-                        count.like(1) + further.resize(count.width(), false) + count
+                        let to_go = count.like(1) + further.resize(count.width(), false);
+                        to_go.binary("bvmul", &count.like(terms)) + count
                     })
                 };
                 source.values[old].iter().map(add).collect()

@@ -22,7 +22,7 @@ pub struct Machine<'a> {
     pub values: HashMap<&'a str, Value>,
     /// Whether execution has come this way, and without undefined behaviour.
     pub alive: Term,
-    /// Every lane that was returned, stored or passed to `@use`, and every address stored to.
+    /// Every lane that was returned or passed to `@use`, and what memory held at those times.
     pub observed: Vec<Lane>,
     chooser: Chooser,
     big_endian: bool,
@@ -96,8 +96,10 @@ impl<'a> Machine<'a> {
         self.require(taken);
     }
 
-    /// Forgets what memory holds, as after any number of iterations of a loop.
-    pub fn forget_memory(&mut self) {
+    /// Lets others read all of memory and change it: a callee, or any number of loop iterations.
+    pub fn give_up_memory(&mut self) {
+        let any_byte = self.byte(&Term::input("anywhere", &[], 64));
+        self.observed.push(any_byte);
         self.memory.push('+');
         self.written.clear();
     }
@@ -146,6 +148,7 @@ impl<'a> Machine<'a> {
             ("br", _) => Vec::new(),
             ("ret" | "use", _) => {
                 self.observed.extend(operands.concat());
+                self.give_up_memory();
                 Vec::new()
             }
             ("assume", _) => {
@@ -191,11 +194,15 @@ impl<'a> Machine<'a> {
                 let bytes: Value = addresses.iter().map(|address| self.byte(address)).collect();
                 self.regroup(&bytes, it.types[0].width)
             }
-            ("store", [value, pointer]) if it.words.is_empty() => {
+            ("store", [value, pointer]) => {
                 let addresses = self.access(it, &it.operands[1]);
                 self.written
                     .extend(addresses.into_iter().zip(self.regroup(value, 8)));
-                self.observed.extend([&value[..], pointer].concat());
+                match it.words[..] {
+                    [] => {}
+                    ["volatile"] => self.observed.extend([&value[..], pointer].concat()),
+                    _ => panic!("the encoder lacks `store {:?}`", it.words),
+                }
                 Vec::new()
             }
             (opcode, [vector]) if opcode.starts_with("vector.reduce.") => {

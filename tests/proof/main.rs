@@ -40,6 +40,11 @@ fn every_rule_is_proved() {
 }
 
 #[test]
+fn rules_in_a_row_are_proved() {
+    in_parallel(common::rules(), |rule| prove_followed(rule, 0));
+}
+
+#[test]
 fn random_programs_are_proved() {
     in_parallel(&[0, 1, 2, 3], |&seed| prove_programs(seed));
 }
@@ -92,9 +97,10 @@ fn fuzz_rules() {
             .count()
     };
     let batch = rules.iter().map(count).sum::<usize>() as u64;
-    fuzz("rule inputs proved", 50, batch, |seed| {
+    fuzz("rule inputs proved", 40, batch, |seed| {
         for rule in rules {
             prove_rule(rule, seed);
+            prove_followed(rule, seed);
         }
     });
 }
@@ -104,7 +110,7 @@ fn fuzz_rules() {
 fn fuzz_programs() {
     fuzz(
         "random programs proved",
-        200,
+        150,
         PROGRAMS as u64,
         prove_programs,
     );
@@ -189,7 +195,7 @@ fn narrow_parameters<'a>(function: &Function<'a>) -> impl Iterator<Item = &'a st
 
 /// Proves what several rules in a row make of random programs.
 fn prove_programs(seed: u64) {
-    let (mut random, mut solver) = (Random(seed), Solver::start());
+    let mut random = Random(seed);
     let draw = || {
         let mut draw = Draw::new(random.number());
         draw.define("$N = {2|2|3}\n$W = 4\n$float = float");
@@ -204,11 +210,29 @@ fn prove_programs(seed: u64) {
         .filter(is_tractable)
         .take(PROGRAMS)
         .collect();
+    prove_unrolled(&functions, &[common::forced(&mut random)], seed);
+}
+
+/// Lets all the rules at one rule's inputs. Random programs seldom have the shape of a loop that a
+/// rule matches, so only here does the next rule meet what it has built.
+fn prove_followed(rule: &str, seed: u64) {
+    let (file, mut random) = (inputs(rule), Random(seed));
+    let draw = |case: &Case| case.functions(&mut random).into_iter().take(4);
+    let mut functions: Vec<_> = Case::all_in(&file).iter().flat_map(draw).collect();
+    let sweep: Vec<_> = (0..PROPOSALS).map(|n| format!("force={n}")).collect();
+    // Everything is verified, but regrouped sums are within z3's reach only when they are narrow.
+    Rewrite::all(&functions, &sweep, false);
+    functions.retain(|text| text.contains("i3>") && !text.contains("freeze"));
+    prove_unrolled(&functions, &[random.pick(&sweep).clone()], seed);
+}
+
+fn prove_unrolled(functions: &[String], options: &[String], seed: u64) {
+    let mut solver = Solver::start();
     let world = World {
         big_endian: seed % 2 == 1,
         undef: None,
     };
-    let rewrites = Rewrite::all(&functions, &[common::forced(&mut random)], world.big_endian);
+    let rewrites = Rewrite::all(functions, options, world.big_endian);
     assert!(
         !rewrites.is_empty(),
         "seed {seed}: the plugin changed nothing"

@@ -153,8 +153,6 @@ impl<'a> Run<'a, '_> {
                             .values
                             .insert(phi.name, input(phi.name, phi.types[0]));
                     }
-                    self.source.forget_memory();
-                    self.target.forget_memory();
                     // Of all the values that refine the expected one, itself is the worst case.
                     for invariant in invariants {
                         self.target
@@ -181,9 +179,11 @@ impl<'a> Run<'a, '_> {
         Term::any(violations)
     }
 
-    /// Whether something has gone wrong so far.
-    fn violation(&self) -> Term {
+    /// Whether something has gone wrong so far. Memory is compared, and unknown from here on.
+    fn violation(&mut self) -> Term {
         let Self { source, target, .. } = self;
+        source.give_up_memory();
+        target.give_up_memory();
         let lanes = target.observed.iter().zip(&source.observed);
         let differ = Term::any(lanes.map(|(target, source)| target.betrays(source)));
         let lost = Term::truth(source.observed.len() != target.observed.len());
