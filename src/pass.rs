@@ -161,10 +161,8 @@ impl Pass {
             let [written, inverted] = Tti { host, lifted, cut }
                 .both_polarities()
                 .unwrap_or_default();
-            Reverse((
-                host.frequency(lifted.seed(cut)),
-                written.saturating_sub(inverted),
-            ))
+            let work = u128::from(host.frequency(lifted.seed(cut))) * cut.region.len() as u128;
+            Reverse((work, written.saturating_sub(inverted)))
         });
         cuts
     }

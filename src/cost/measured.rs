@@ -110,10 +110,15 @@ impl<'a> Measured<'a> {
             blocks,
             patches.iter().map(|patch| patch.0),
         );
-        if !blocks.contains(&true) || self.confirmed + cut.region.len() > limit {
+        let size = cut
+            .region
+            .ids()
+            .filter(|&id| !cut.region[id].args.is_empty())
+            .count();
+        if !blocks.contains(&true) || self.confirmed + size > limit {
             return Err(Stop::Budget("function-size", limit));
         }
-        self.confirmed += cut.region.len() + PROBE_OVERHEAD;
+        self.confirmed += size + PROBE_OVERHEAD;
         let slice = Slice::new(self.lifted, &cut);
         self.compare([&[], patches].map(|patches| self.bitcode(Some(&slice), patches)))
     }

@@ -234,7 +234,7 @@ impl Region {
     }
 
     fn resolve(&self, mut id: Id) -> Id {
-        while self[id].op == Op::Copy {
+        while matches!(self[id].op, Op::Copy | Op::OnExit) {
             id = self[id].args[0];
         }
         id

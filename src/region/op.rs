@@ -198,7 +198,8 @@ pub enum Op {
     Undef,
     /// The same value as its operand.
     Copy,
-    /// The same value as its operand, but only once its block has been left.
+    /// The same value as its operand, but only once its block has been left. Nothing live in
+    /// the block may read it.
     OnExit,
     Not,
     /// `same_sign`: in each lane the operands' signs agree, or the result is poison.
