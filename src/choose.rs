@@ -8,9 +8,6 @@ use crate::rules::Rule;
 use crate::search::{self, Outcome, Search, Spelling};
 use std::collections::HashMap;
 
-/// Above this many instructions, a function with loops is only searched inside them.
-const SMALL_FUNCTION: usize = 200;
-
 /// A spelling to apply, and the remark to make when it is.
 pub struct Choice<'a> {
     pub cut: &'a Cut,
@@ -70,23 +67,11 @@ impl<'a> Chooser<'a> {
     /// Searches each region on its slice, and then confirms the winners in their real surroundings.
     pub fn by_measuring(&self, measured: &mut Measured) -> Choices<'a> {
         let function = self.host.function();
-        let only_in_loops = measured.size() > SMALL_FUNCTION
-            && function
-                .blocks()
-                .any(|block| self.host.loop_of(block).is_some());
         let mut search = Search::new(self.rules);
         let mut outcomes: HashMap<(&Region, bool), Outcome> = HashMap::new();
         let mut list = Vec::new();
         for cut in self.cuts {
             let in_loop = self.host.loop_of(self.seed(cut).block()).is_some();
-            if only_in_loops && !in_loop {
-                Remark::new("not priced: it is outside the function's loops").missed(
-                    self.host,
-                    "Cold",
-                    self.seed(cut),
-                );
-                continue;
-            }
             let outcome = outcomes
                 .entry((&cut.region, in_loop))
                 .or_insert_with(|| search.run(&cut.region, &mut measured.of(cut, in_loop)));

@@ -4,11 +4,11 @@ use crate::choose::{Choice, Choices, Chooser};
 use crate::cost::{Backends, Measured, Stop, Tti};
 use crate::llvm::{Emitter, Host, Lifted};
 use crate::options::{CostSource, Options};
-use crate::region::{Cut, split};
+use crate::region::{Cut, Id, split};
 use crate::report::{Remark, Report};
 use crate::rules::Rule;
 use crate::search::has_moves;
-use crate::seeds::is_seed;
+use crate::seeds::Seeds;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -66,11 +66,12 @@ impl Pass {
     /// Returns whether the function changed.
     pub fn run(&mut self, host: &Host) -> bool {
         self.report.visit(host);
-        if !self.wants(host) {
+        let seeds = Seeds::new(host, &self.options);
+        if !host.function().instructions().any(|at| seeds.contains(at)) || !self.may_change(host) {
             return false;
         }
         let lifted = Lifted::new(host);
-        let cuts = self.regions(host, &lifted);
+        let cuts = self.regions(host, &lifted, &seeds);
         let chooser = Chooser {
             host,
             lifted: &lifted,
@@ -122,35 +123,34 @@ impl Pass {
             .map_or(Ok(()), |destination| self.report.write(destination))
     }
 
-    fn wants(&self, host: &Host) -> bool {
+    fn may_change(&self, host: &Host) -> bool {
         let function = host.function();
         // MemorySanitizer takes a frozen value for an initialised one, so a rewrite could hide a bug.
-        function
-            .instructions()
-            .any(|at| is_seed(host, &self.options, at))
-            && !["optnone", "strictfp", "sanitize_memory"]
-                .iter()
-                .any(|name| function.has_attribute(name))
+        !["optnone", "strictfp", "sanitize_memory"]
+            .iter()
+            .any(|name| function.has_attribute(name))
             && self.options.functions.admits(&function.name())
     }
 
     /// The regions that some rule applies to: the hottest first, then the likeliest to gain.
-    fn regions(&self, host: &Host, lifted: &Lifted) -> Vec<Cut> {
-        let seeds = lifted.region.ids().filter(|&id| {
-            lifted
-                .instruction(id)
-                .is_some_and(|at| is_seed(host, &self.options, at))
-        });
-        let mut cuts = split(&lifted.region, &seeds.collect::<Vec<_>>());
+    fn regions(&self, host: &Host, lifted: &Lifted, seeds: &Seeds) -> Vec<Cut> {
+        let is_seed = |&id: &Id| lifted.instruction(id).is_some_and(|at| seeds.contains(at));
+        let mut cuts = split(
+            &lifted.region,
+            &lifted.region.ids().filter(is_seed).collect::<Vec<_>>(),
+        );
+        let only_in_loops = seeds.only_in_loops();
         let limit = self.options.region_size;
         let mut known = HashMap::new();
         cuts.retain(|cut| {
+            let at = lifted.seed(cut);
             if cut.region.len() > limit {
-                Remark::stopped(&Stop::Budget("region-size", limit)).missed(
-                    host,
-                    "NotPriced",
-                    lifted.seed(cut),
-                );
+                Remark::stopped(&Stop::Budget("region-size", limit)).missed(host, "NotPriced", at);
+                return false;
+            }
+            if only_in_loops && host.loop_of(at.block()).is_none() {
+                Remark::new("not priced: it is outside the function's loops")
+                    .missed(host, "Cold", at);
                 return false;
             }
             *known

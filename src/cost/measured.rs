@@ -73,10 +73,6 @@ impl<'a> Measured<'a> {
         })
     }
 
-    pub fn size(&self) -> usize {
-        self.size
-    }
-
     /// Whether the budget allows for compiling the whole function.
     pub fn is_affordable(&self) -> bool {
         self.size <= self.options.function_size

@@ -8,6 +8,8 @@ pub enum Promising {
     /// The target does it as cheaply as anything. Only the opposite spelling could be better, and
     /// only if some consumer is not indifferent to which it gets.
     Native { polarity_matters: bool },
+    /// It is the scalar test of a mask. Inverting it is tried from the mask's own compares.
+    Test,
     /// With the other signedness it is native, and nothing that adds an operation can beat that.
     Signedness,
     /// Back ends adjust the strictness of a canonical compare with a splat themselves.
@@ -16,10 +18,17 @@ pub enum Promising {
 
 impl Promising {
     pub fn new(region: &Region, kind: &Kind, pricer: &mut impl Pricer) -> Self {
-        let mut members = region
-            .live()
-            .map(|id| &region[id])
-            .filter(|node| node.member);
+        let members = || {
+            region
+                .live()
+                .map(|id| &region[id])
+                .filter(|node| node.member)
+        };
+        let reads_a_mask =
+            |node: &Node| node.op == kind.op && region[node.args[0]].op == Op::Cast(Cast::Bit);
+        if kind.op.is_compare() && !kind.ty.is_vector() && members().any(reads_a_mask) {
+            return Self::Test;
+        }
         if pricer.is_native(kind) {
             let has_a_preference = |node: &Node| match node.op {
                 Op::Cast(Cast::Bit) | Op::Reduce(_) => !node.ty.is_vector(),
@@ -30,7 +39,7 @@ impl Promising {
                 _ => false,
             };
             return Self::Native {
-                polarity_matters: members.any(has_a_preference),
+                polarity_matters: members().any(has_a_preference),
             };
         }
         let Op::ICmp {
@@ -59,7 +68,7 @@ impl Promising {
         };
         Self::Any {
             is_canonical_splat: is_strict
-                && members.filter(|node| node.op == kind.op).all(has_splat),
+                && members().filter(|node| node.op == kind.op).all(has_splat),
         }
     }
 
@@ -67,6 +76,7 @@ impl Promising {
     pub fn first(&self, rule: &Rule) -> bool {
         match *self {
             Self::Native { polarity_matters } => rule.name == "invert" && polarity_matters,
+            Self::Test => rule.name != "invert",
             Self::Signedness => ["invert", "signedness"].contains(&rule.name),
             Self::Any { is_canonical_splat } => rule.name != "strictness" || !is_canonical_splat,
         }
@@ -77,7 +87,7 @@ impl Promising {
         match self {
             Self::Native { .. } => rule.name == "strictness",
             Self::Signedness => rule.name == "signedness",
-            Self::Any { .. } => true,
+            Self::Test | Self::Any { .. } => true,
         }
     }
 }
