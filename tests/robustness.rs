@@ -96,7 +96,7 @@ fn fuzz_csmith() {
 #[test]
 #[ignore = "the long form"]
 fn fuzz_large_programs() {
-    fuzz("large programs verified", 781, PROGRAMS, large_programs);
+    fuzz("large programs verified", 806, PROGRAMS, large_programs);
 }
 
 /// Successive seeds go round the targets.

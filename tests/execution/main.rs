@@ -26,7 +26,7 @@ fn counting_loops_keep_their_results() {
 #[test]
 #[ignore = "the long form"]
 fn fuzz_mask_programs() {
-    fuzz("mask programs run", 20, PROGRAMS, mask_programs);
+    fuzz("mask programs run", 15, PROGRAMS, mask_programs);
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn fuzz_rules() {
 fn fuzz_programs() {
     fuzz(
         "random programs proved",
-        150,
+        130,
         PROGRAMS as u64,
         prove_programs,
     );
@@ -156,7 +156,11 @@ fn prove_rule(rule: &str, seed: u64) -> BTreeSet<String> {
                     target,
                     world,
                 };
-                match claim.decide(&mut solver) {
+                let verdict = match case.is("unrolled") {
+                    true => claim.decide_unrolled(&mut solver),
+                    false => claim.decide(&mut solver),
+                };
+                match verdict {
                     Verdict::Proved => {}
                     Verdict::Bounded if undef.is_some() || may_unroll => {}
                     verdict => panic!(

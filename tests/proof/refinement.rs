@@ -55,7 +55,7 @@ impl<'a> Claim<'a> {
     /// Tries induction first, and unrolls the loops that it cannot settle.
     pub fn decide(self, solver: &mut Solver) -> Verdict {
         // The arbitrary state that induction starts from holds no `undef`.
-        if self.has_loop() && self.world.undef.is_none() && self.holds_by_induction(solver) {
+        if self.has_loop() && self.world.undef.is_none() && self.holds_by_induction(&[], solver) {
             return Verdict::Proved;
         }
         self.decide_unrolled(solver)
@@ -79,26 +79,23 @@ impl<'a> Claim<'a> {
         self.source.loop_headers().next().is_some()
     }
 
-    /// Guesses an invariant for each of the target's loop phis, then proves the guess.
-    /// A bad guess can only make the proof fail.
-    fn holds_by_induction(self, solver: &mut Solver) -> bool {
-        let mut holds = |loops, invariants: &[Invariant<'a>]| {
-            matches!(
-                solver.can(&self.violation(loops, invariants)),
+    /// Guesses an invariant for each of the target's remaining loop phis, then proves the guesses.
+    /// A guess has to survive the first iteration; a bad one can only make the proof fail.
+    fn holds_by_induction(self, guesses: &[Invariant<'a>], solver: &mut Solver) -> bool {
+        let headers = self.target.loop_headers();
+        let mut phis = headers.flat_map(|header| header.phis.iter().map(|phi| (header.label, phi)));
+        let Some((label, phi)) = phis.nth(guesses.len()) else {
+            return matches!(
+                solver.can(&self.violation(Loops::Induct, guesses)),
                 Answer::Never
-            )
+            );
         };
-        let mut invariants = Vec::new();
-        for header in self.target.loop_headers() {
-            for phi in &header.phis {
-                let mut guesses = candidates(self.source.block(header.label), phi);
-                match guesses.find(|&guess| holds(Loops::Unroll(1), &[guess])) {
-                    Some(guess) => invariants.push(guess),
-                    None => return false,
-                }
-            }
-        }
-        holds(Loops::Induct, &invariants)
+        candidates(self.source.block(label), phi).any(|guess| {
+            matches!(
+                solver.can(&self.violation(Loops::Unroll(1), &[guess])),
+                Answer::Never
+            ) && self.holds_by_induction(&[guesses, &[guess]].concat(), solver)
+        })
     }
 
     fn violation(self, loops: Loops, invariants: &[Invariant<'a>]) -> Term {
