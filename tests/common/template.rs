@@ -155,7 +155,8 @@ impl Draw {
                 let elements: Vec<_> = (0..lanes).map(|_| self.expand(element)).collect();
                 format!("<{}>", elements.join(", "))
             }
-            _ => format!("splat ({})", self.expand(element)),
+            // A splat of poison tests nothing, and LLVM 19 reads a scalable one as `undef`.
+            _ => format!("splat ({})", self.expand(element).replace("poison", "0")),
         }
     }
 }
