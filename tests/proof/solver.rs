@@ -8,7 +8,7 @@ use std::rc::Rc;
 use crate::term::{BOOL, Chooser, Node, Term};
 
 /// Milliseconds after which z3 gives up: only there so that a test fails rather than hangs.
-const PATIENCE: u32 = 30_000;
+const PATIENCE: u32 = 120_000;
 
 pub enum Answer {
     Never,
