@@ -1,12 +1,13 @@
 //! Chooses which spellings of a function's regions to apply, and says why not the others.
 
-use crate::cost::{Cost, Measured, Stop, Tti};
-use crate::llvm::{Host, Instruction, Lifted};
-use crate::region::{Cut, Region};
-use crate::report::Remark;
+use crate::cost::{Cost, Measured, Patch, Stop, Tti};
+use crate::llvm::{Host, Lifted};
+use crate::region::{Cut, Id, Region};
+use crate::remark::Remark;
 use crate::rules::Rule;
 use crate::search::{self, Outcome, Search, Spelling};
 use std::collections::HashMap;
+use std::iter::from_fn;
 
 /// A spelling to apply, and the remark to make when it is.
 pub struct Choice<'a> {
@@ -22,108 +23,122 @@ pub struct Choices<'a> {
     pub totals: Option<[Cost; 2]>,
 }
 
-pub struct Chooser<'a> {
-    pub host: &'a Host,
-    pub lifted: &'a Lifted,
-    pub rules: &'a [&'static Rule],
-    /// The hottest first.
+impl Choices<'_> {
+    pub fn rules(&self) -> Vec<&'static Rule> {
+        self.list
+            .iter()
+            .flat_map(|choice| &choice.spelling.rules)
+            .copied()
+            .collect()
+    }
+}
+
+impl<'a> FromIterator<Choice<'a>> for Choices<'a> {
+    fn from_iter<I: IntoIterator<Item = Choice<'a>>>(list: I) -> Self {
+        Self {
+            list: list.into_iter().collect(),
+            totals: None,
+        }
+    }
+}
+
+pub struct Chooser<'a, 'b> {
+    pub host: &'b Host,
+    pub lifted: &'b Lifted,
+    pub rules: &'b [&'static Rule],
+    /// In the order that they are to spend the budgets.
     pub cuts: &'a [Cut],
 }
 
-impl<'a> Chooser<'a> {
+impl<'a> Chooser<'a, '_> {
     pub fn by_force(&self, number: usize) -> Choices<'a> {
         let choose = |cut: &'a Cut| {
             let spelling = search::force(&cut.region, self.rules, number)?;
-            let remark = Remark::new("respelled with ")
-                .rules(&spelling.rules)
-                .text(": forced");
             Some(Choice {
                 cut,
+                remark: Remark::respelled(&spelling.rules).forced(),
                 spelling,
-                remark,
             })
         };
-        Choices {
-            list: self.cuts.iter().filter_map(choose).collect(),
-            totals: None,
-        }
+        self.cuts.iter().filter_map(choose).collect()
     }
 
     pub fn by_tti(&self) -> Choices<'a> {
         let choose = |cut: &'a Cut| {
-            let outcome = Search::new(self.rules).run(&cut.region, &mut self.tti(cut));
-            self.judge(cut, &outcome, |remark, costs| {
-                costs.into_iter().fold(remark, |remark, costs| {
-                    remark.text("TTI cost ").costs(costs)
-                })
-            })
+            let outcome = Search::new(self.rules).run(&cut.region, Ok(self.tti(cut)));
+            self.judge(cut, &outcome, Remark::tti_costs, None)
         };
-        Choices {
-            list: self.cuts.iter().filter_map(choose).collect(),
-            totals: None,
-        }
+        self.cuts.iter().filter_map(choose).collect()
     }
 
     /// Searches each region on its slice, and then confirms the winners in their real surroundings.
     pub fn by_measuring(&self, measured: &mut Measured) -> Choices<'a> {
-        let function = self.host.function();
         let mut search = Search::new(self.rules);
         let mut outcomes: HashMap<(&Region, bool), Outcome> = HashMap::new();
-        let mut list = Vec::new();
+        let mut winners = Vec::new();
         for cut in self.cuts {
-            let in_loop = self.host.loop_of(self.seed(cut).block()).is_some();
-            let outcome = outcomes
-                .entry((&cut.region, in_loop))
-                .or_insert_with(|| search.run(&cut.region, &mut measured.of(cut, in_loop)));
-            list.extend(self.judge(cut, outcome, |remark, costs| {
-                remark
-                    .instructions(costs)
-                    .tti(self.tti(cut).both_polarities())
-            }));
+            let in_loop = self.host.loop_of(self.lifted.seed(cut).block()).is_some();
+            let outcome = outcomes.entry((&cut.region, in_loop));
+            let outcome =
+                outcome.or_insert_with(|| search.run(&cut.region, measured.of(cut, in_loop)));
+            let opinion = self.tti(cut).both_polarities();
+            winners.extend(self.judge(cut, outcome, Remark::instructions, opinion));
         }
+        if winners.is_empty() {
+            Choices::default()
+        } else if measured.is_affordable() {
+            self.confirm(winners, |patches| measured.confirm(patches))
+        } else {
+            self.confirm_loop_by_loop(winners, measured)
+        }
+    }
 
-        if list.is_empty() || measured.is_affordable() {
-            return self.confirm(list, |patches| measured.confirm(patches));
+    /// For a function that is too large to compile twice more.
+    fn confirm_loop_by_loop(
+        &self,
+        mut winners: Vec<Choice<'a>>,
+        measured: &mut Measured,
+    ) -> Choices<'a> {
+        let home = |id: Id| self.host.loop_of(self.lifted.instruction(id)?.block());
+        let mut bodies: HashMap<_, Vec<Id>> = HashMap::new();
+        for id in self.lifted.region.ids().filter(|&id| home(id).is_some()) {
+            bodies.entry(home(id)).or_default().push(id);
         }
-        // Too large to compile twice more: each loop is confirmed alone, while the budget lasts.
+        // Each loop takes the place of its first winner.
+        let mut places = HashMap::new();
+        winners.sort_by_cached_key(|winner| {
+            let next = places.len();
+            *places.entry(home(winner.cut.seed)).or_insert(next)
+        });
+
         let mut confirmed = Vec::new();
-        while let Some(first) = list.first() {
-            let home = |choice: &Choice| self.host.loop_of(self.seed(choice.cut).block());
-            let this = home(first);
-            let together = list.extract_if(.., |choice| home(choice) == this).collect();
-            let blocks = function
-                .blocks()
-                .map(|block| this.is_some() && self.host.loop_of(block) == this)
-                .collect::<Vec<_>>();
+        let mut winners = winners.into_iter().peekable();
+        while let Some(this) = winners.peek().map(|winner| home(winner.cut.seed)) {
+            let together =
+                from_fn(|| winners.next_if(|winner| home(winner.cut.seed) == this)).collect();
+            let body = bodies.remove(&this).unwrap_or_default();
             confirmed.extend(
-                self.confirm(together, |patches| {
-                    measured.confirm_within(&blocks, patches)
-                })
-                .list,
+                self.confirm(together, |patches| measured.confirm_within(&body, patches))
+                    .list,
             );
         }
-        Choices {
-            list: confirmed,
-            totals: None,
-        }
+        confirmed.into_iter().collect()
     }
 
     /// Keeps all of `list` if `price` finds it cheaper together, and otherwise none.
     fn confirm(
         &self,
         list: Vec<Choice<'a>>,
-        price: impl FnOnce(&[(&Cut, &Region)]) -> Result<[Cost; 2], Stop>,
+        price: impl FnOnce(&[Patch]) -> Result<[Cost; 2], Stop>,
     ) -> Choices<'a> {
-        if list.is_empty() {
-            return Choices::default();
-        }
-        let patches: Vec<_> = list
+        let patches: Vec<Patch> = list
             .iter()
             .map(|choice| (choice.cut, &choice.spelling.region))
             .collect();
         let totals = price(&patches);
-        if let Ok([before, after]) = totals
-            && after.beats(&before)
+        if totals
+            .as_ref()
+            .is_ok_and(|[before, after]| after.beats(before))
         {
             return Choices {
                 list,
@@ -132,12 +147,10 @@ impl<'a> Chooser<'a> {
         }
         for Choice { cut, spelling, .. } in list {
             let remark = match &totals {
-                Ok(totals) => Remark::kept(&spelling.rules)
-                    .text(" with the code around it: ")
-                    .instructions(Some(*totals)),
+                Ok(totals) => Remark::not_confirmed(&spelling.rules).instructions(*totals),
                 Err(stop) => Remark::stopped(stop),
             };
-            remark.missed(self.host, "NotConfirmed", self.seed(cut));
+            remark.emit(self.host, self.lifted.seed(cut));
         }
         Choices::default()
     }
@@ -147,47 +160,40 @@ impl<'a> Chooser<'a> {
         &self,
         cut: &'a Cut,
         outcome: &Outcome,
-        figures: impl Fn(Remark, Option<[Cost; 2]>) -> Remark,
+        with_costs: fn(Remark, [Cost; 2]) -> Remark,
+        opinion: Option<[u64; 2]>,
     ) -> Option<Choice<'a>> {
-        let at = self.seed(cut);
-        let costs = |after: &Cost| outcome.before.map(|before| [before, *after]);
-        match (&outcome.stop, &outcome.winner, &outcome.runner_up) {
-            (Some(stop), ..) => Remark::stopped(stop).missed(self.host, "NotPriced", at),
-            (None, Some(_), _) => {}
-            (None, None, Some((spelling, after))) => figures(
-                Remark::kept(&spelling.rules).text(": "),
-                costs(after),
-            )
-            .missed(self.host, "NotCheaper", at),
-            (None, None, None) => figures(
-                Remark::new("kept, as no other spelling could be cheaper"),
-                None,
-            )
-            .missed(self.host, "NotCheaper", at),
+        let priced =
+            |remark, after: Cost| with_costs(remark, [outcome.before, after]).tti_opinion(opinion);
+        let missed = match outcome {
+            Outcome {
+                stop: Some(stop), ..
+            } => Some(Remark::stopped(stop)),
+            Outcome {
+                winner: Some(_), ..
+            } => None,
+            Outcome {
+                runner_up: Some((spelling, after)),
+                ..
+            } => Some(priced(Remark::not_cheaper(&spelling.rules), *after)),
+            _ => Some(Remark::already_cheapest().tti_opinion(opinion)),
+        };
+        if let Some(remark) = missed {
+            remark.emit(self.host, self.lifted.seed(cut));
         }
-        let (spelling, after) = outcome.winner.as_ref()?;
-        let remark = figures(
-            Remark::new("respelled with ")
-                .rules(&spelling.rules)
-                .text(": "),
-            costs(after),
-        );
+        let (spelling, after) = outcome.winner.clone()?;
         Some(Choice {
             cut,
-            spelling: spelling.clone(),
-            remark,
+            remark: priced(Remark::respelled(&spelling.rules), after),
+            spelling,
         })
     }
 
-    fn tti(&self, cut: &'a Cut) -> Tti<'a> {
+    fn tti<'c>(&'c self, cut: &'c Cut) -> Tti<'c> {
         Tti {
             host: self.host,
             lifted: self.lifted,
             cut,
         }
-    }
-
-    fn seed(&self, cut: &Cut) -> Instruction {
-        self.lifted.seed(cut)
     }
 }

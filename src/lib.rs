@@ -9,13 +9,14 @@
 // Test builds have no entry point, and so no caller for most of the crate.
 #![cfg_attr(test, allow(dead_code))]
 
+mod candidates;
 mod choose;
 mod cost;
 mod llvm;
 mod options;
 mod pass;
 mod region;
+mod remark;
 mod report;
 mod rules;
 mod search;
-mod seeds;

@@ -30,8 +30,17 @@ pub struct Options {
     pub force: Option<usize>,
     pub report: Option<Destination>,
     pub level: Option<u8>,
+    pub budgets: Budgets,
+}
+
+/// All are counts, so that the output does not depend on the machine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Budgets {
+    /// Values in one region.
     pub region_size: usize,
+    /// Machine instructions in one function's probes.
     pub probe_budget: usize,
+    /// IR instructions compiled to confirm one function's changes.
     pub function_size: usize,
 }
 
@@ -44,9 +53,11 @@ impl Default for Options {
             force: None,
             report: None,
             level: None,
-            region_size: 600,
-            probe_budget: 3000,
-            function_size: 8000,
+            budgets: Budgets {
+                region_size: 600,
+                probe_budget: 3000,
+                function_size: 8000,
+            },
         }
     }
 }
@@ -79,10 +90,14 @@ const KEYS: &[(&str, Setter)] = &[
     ("level", |o, v| {
         choose(v, &[("1", 1), ("2", 2), ("3", 3)]).map(|n| o.level = Some(n))
     }),
-    ("region-size", |o, v| count(v).map(|n| o.region_size = n)),
-    ("probe-budget", |o, v| count(v).map(|n| o.probe_budget = n)),
+    ("region-size", |o, v| {
+        count(v).map(|n| o.budgets.region_size = n)
+    }),
+    ("probe-budget", |o, v| {
+        count(v).map(|n| o.budgets.probe_budget = n)
+    }),
     ("function-size", |o, v| {
-        count(v).map(|n| o.function_size = n)
+        count(v).map(|n| o.budgets.function_size = n)
     }),
 ];
 
@@ -117,26 +132,25 @@ impl Options {
     }
 }
 
-/// People also separate options by spaces or commas: a new one starts wherever a known key does.
-fn split_at_keys(mut text: &str) -> Vec<&str> {
-    let is_separator = |c: char| c == ',' || c.is_whitespace();
-    let starts_with_key = |rest: &str| {
-        choose(
-            rest.split(|c| c == '=' || is_separator(c))
-                .next()
-                .unwrap_or(""),
-            KEYS,
-        )
-        .is_ok()
-    };
+/// People also separate options by spaces or commas, so a new item starts wherever a key does.
+fn split_at_keys(text: &str) -> Vec<&str> {
+    let is_gap = |c: char| c == ',' || c.is_whitespace();
     let mut items = Vec::new();
-    while let Some((end, gap)) = text.match_indices(is_separator).find(|&(at, gap)| {
-        !text[..at].trim_end().ends_with('=') && starts_with_key(&text[at + gap.len()..])
-    }) {
-        items.push(text[..end].trim_end_matches(is_separator));
-        text = &text[end + gap.len()..];
+    let mut start = 0;
+    for (at, gap) in text.match_indices(is_gap) {
+        let (item, rest) = (text[start..at].trim(), &text[at + gap.len()..]);
+        let word = rest.split(|c| c == '=' || is_gap(c)).next().unwrap_or("");
+        // A path may hold any word, so there a key only counts with its `=`.
+        let is_path = item
+            .split_once('=')
+            .is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case("report"));
+        let has_value = rest[word.len()..].trim_start().starts_with('=');
+        if choose(word, KEYS).is_ok() && !item.ends_with('=') && (has_value || !is_path) {
+            items.push(item.trim_end_matches(is_gap));
+            start = at + gap.len();
+        }
     }
-    items.push(text);
+    items.push(&text[start..]);
     items
 }
 
@@ -222,7 +236,7 @@ mod tests {
     #[test]
     fn options_are_read_as_people_type_them() {
         let plain = read("cost=tti;rules=invert+bias;region-size=9;report");
-        assert_eq!(plain.as_ref().unwrap().region_size, 9);
+        assert_eq!(plain.as_ref().unwrap().budgets.region_size, 9);
         for typed in [
             " Cost = TTI ; RULES = Invert, bias ; region_size = 9 ; report ;",
             "cost=tti rules=invert bias region-size=9 report",
@@ -234,10 +248,10 @@ mod tests {
 
     #[test]
     fn paths_and_symbols_keep_their_case_and_spaces() {
-        let options = read("report = /My Files/out, 1.txt; functions=Main+-x").unwrap();
+        let options = read("report = /My Files/out, my report; functions=Main+-x").unwrap();
         assert_eq!(
             options.report,
-            Some(Destination::File("/My Files/out, 1.txt".into()))
+            Some(Destination::File("/My Files/out, my report".into()))
         );
         assert!(options.functions.admits("Main") && !options.functions.admits("main"));
     }

@@ -1,16 +1,17 @@
 //! The pass: lift, split, choose, emit.
 
-use crate::choose::{Choice, Choices, Chooser};
-use crate::cost::{Backends, Measured, Stop, Tti};
+use crate::candidates::Candidates;
+use crate::choose::{Choices, Chooser};
+use crate::cost::{Measured, Probers};
 use crate::llvm::{Emitter, Host, Lifted};
 use crate::options::{CostSource, Options};
-use crate::region::{Cut, Id, split};
-use crate::report::{Remark, Report};
+use crate::region::Cut;
+use crate::remark::Remark;
+use crate::report::Report;
 use crate::rules::Rule;
-use crate::search::has_moves;
-use crate::seeds::Seeds;
-use std::cmp::Reverse;
-use std::collections::HashMap;
+
+/// MemorySanitizer takes a frozen value for an initialised one, so a rewrite could hide a bug.
+const HANDS_OFF: &[&str] = &["optnone", "strictfp", "sanitize_memory"];
 
 /// Where in its pipeline a host offers to run the pass.
 pub enum Placement {
@@ -27,7 +28,7 @@ pub struct Pass {
     options: Options,
     rules: Vec<&'static Rule>,
     level: u8,
-    backends: Backends,
+    probers: Probers,
     report: Report,
 }
 
@@ -58,7 +59,7 @@ impl Pass {
             rules: options.rules(),
             level: options.level.unwrap_or(level),
             options,
-            backends: Backends::default(),
+            probers: Probers::default(),
             report: Report::default(),
         }))
     }
@@ -66,104 +67,63 @@ impl Pass {
     /// Returns whether the function changed.
     pub fn run(&mut self, host: &Host) -> bool {
         self.report.visit(host);
-        let seeds = Seeds::new(host, &self.options);
-        if !host.function().instructions().any(|at| seeds.contains(at)) || !self.may_change(host) {
+        let function = host.function();
+        let candidates = Candidates::new(host, &self.options);
+        if !candidates.exist()
+            || HANDS_OFF.iter().any(|name| function.has_attribute(name))
+            || !self.options.functions.admits(&function.name())
+        {
             return false;
         }
         let lifted = Lifted::new(host);
-        let cuts = self.regions(host, &lifted, &seeds);
-        let chooser = Chooser {
-            host,
-            lifted: &lifted,
-            rules: &self.rules,
-            cuts: &cuts,
-        };
-        let Choices { list, totals } = match (self.options.force, self.options.cost) {
-            _ if cuts.is_empty() => return false,
-            (Some(number), _) => chooser.by_force(number),
-            (None, CostSource::Tti) => chooser.by_tti(),
-            (None, CostSource::Measured) => {
-                match Measured::new(&mut self.backends, host, &lifted, &self.options, self.level) {
-                    Ok(mut measured) => chooser.by_measuring(&mut measured),
-                    Err(stop) => {
-                        Remark::stopped(&stop).missed(host, "NotPriced", lifted.seed(&cuts[0]));
-                        return false;
-                    }
-                }
-            }
-        };
-        if list.is_empty() {
+        let cuts = candidates.regions(&lifted, &self.rules);
+        let choices = self.choose(host, &lifted, &cuts);
+        if choices.list.is_empty() {
             return false;
         }
 
-        let rules: Vec<&Rule> = list
-            .iter()
-            .flat_map(|choice| &choice.spelling.rules)
-            .copied()
-            .collect();
-        self.report.improve(host, totals, &rules);
-        let mut emitter = Emitter::new(host.function());
-        for Choice {
-            cut,
-            spelling,
-            remark,
-        } in list
-        {
-            remark.passed(host, lifted.seed(cut));
-            emitter.apply(&lifted, cut, &spelling.region);
+        self.report.improve(host, choices.totals, &choices.rules());
+        let mut emitter = Emitter::new(function);
+        for choice in choices.list {
+            choice.remark.emit(host, lifted.seed(choice.cut));
+            emitter.apply(&lifted, choice.cut, &choice.spelling.region);
         }
         emitter.finish();
         true
     }
 
+    fn choose<'a>(&mut self, host: &Host, lifted: &Lifted, cuts: &'a [Cut]) -> Choices<'a> {
+        let Options {
+            force,
+            cost,
+            budgets,
+            ..
+        } = self.options;
+        let chooser = Chooser {
+            host,
+            lifted,
+            rules: &self.rules,
+            cuts,
+        };
+        match (force, cost) {
+            _ if cuts.is_empty() => Choices::default(),
+            (Some(number), _) => chooser.by_force(number),
+            (None, CostSource::Tti) => chooser.by_tti(),
+            (None, CostSource::Measured) => {
+                match Measured::new(&mut self.probers, host, lifted, budgets, self.level) {
+                    Ok(mut measured) => chooser.by_measuring(&mut measured),
+                    Err(stop) => {
+                        Remark::stopped(&stop).emit(host, lifted.seed(&cuts[0]));
+                        Choices::default()
+                    }
+                }
+            }
+        }
+    }
+
     pub fn finish(self) -> Result<(), String> {
         self.options
             .report
-            .as_ref()
-            .map_or(Ok(()), |destination| self.report.write(destination))
-    }
-
-    fn may_change(&self, host: &Host) -> bool {
-        let function = host.function();
-        // MemorySanitizer takes a frozen value for an initialised one, so a rewrite could hide a bug.
-        !["optnone", "strictfp", "sanitize_memory"]
-            .iter()
-            .any(|name| function.has_attribute(name))
-            && self.options.functions.admits(&function.name())
-    }
-
-    /// The regions that some rule applies to: the hottest first, then the likeliest to gain.
-    fn regions(&self, host: &Host, lifted: &Lifted, seeds: &Seeds) -> Vec<Cut> {
-        let is_seed = |&id: &Id| lifted.instruction(id).is_some_and(|at| seeds.contains(at));
-        let mut cuts = split(
-            &lifted.region,
-            &lifted.region.ids().filter(is_seed).collect::<Vec<_>>(),
-        );
-        let only_in_loops = seeds.only_in_loops();
-        let limit = self.options.region_size;
-        let mut known = HashMap::new();
-        cuts.retain(|cut| {
-            let at = lifted.seed(cut);
-            if cut.region.len() > limit {
-                Remark::stopped(&Stop::Budget("region-size", limit)).missed(host, "NotPriced", at);
-                return false;
-            }
-            if only_in_loops && host.loop_of(at.block()).is_none() {
-                Remark::new("not priced: it is outside the function's loops")
-                    .missed(host, "Cold", at);
-                return false;
-            }
-            *known
-                .entry(cut.region.clone())
-                .or_insert_with(|| has_moves(&cut.region, &self.rules))
-        });
-        cuts.sort_by_cached_key(|cut| {
-            let [written, inverted] = Tti { host, lifted, cut }
-                .both_polarities()
-                .unwrap_or_default();
-            let work = u128::from(host.frequency(lifted.seed(cut))) * cut.region.len() as u128;
-            Reverse((work, written.saturating_sub(inverted)))
-        });
-        cuts
+            .map_or(Ok(()), |destination| self.report.write(&destination))
     }
 }

@@ -1,9 +1,11 @@
 //! What a spelling costs, and who says so.
 
 mod measured;
+mod prober;
 mod tti;
 
-pub use measured::{Backends, Measured};
+pub use measured::{Measured, Patch};
+pub use prober::Probers;
 pub use tti::Tti;
 
 use crate::region::Region;
@@ -65,6 +67,8 @@ impl Cost {
 pub enum Stop {
     /// The option named has reached its limit.
     Budget(&'static str, usize),
+    /// The function is optimised for size, and would get more bytes.
+    Grows,
     Unpriced(String),
 }
 
@@ -72,6 +76,9 @@ impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Budget(option, limit) => write!(f, "the budget {option}={limit} was reached"),
+            Self::Grows => {
+                f.write_str("it would add bytes to a function that is optimised for size")
+            }
             Self::Unpriced(why) => f.write_str(why),
         }
     }

@@ -88,6 +88,12 @@ impl Drop for Machine {
     }
 }
 
+/// The size of a replica's object file: its code, and its code and data together.
+pub struct Bytes {
+    pub code: u64,
+    pub all: u64,
+}
+
 pub struct Backend {
     raw: *mut c_void,
     features: HashSet<String>,
@@ -153,17 +159,16 @@ impl Backend {
         compiled.then_some(blocks)
     }
 
-    /// The bytes of a replica's code, and of its code and data together.
-    pub fn assemble(&mut self, bitcode: &[u8]) -> Option<[u64; 2]> {
-        let [mut code, mut all] = [0, 0];
+    pub fn assemble(&mut self, bitcode: &[u8]) -> Option<Bytes> {
+        let mut bytes = Bytes { code: 0, all: 0 };
         let mut count = |section: Section| {
-            code += if section.is_code { section.bytes } else { 0 };
-            all += section.bytes;
+            bytes.code += if section.is_code { section.bytes } else { 0 };
+            bytes.all += section.bytes;
         };
         // SAFETY: the backend is live, and ours alone.
         let assembled =
             unsafe { shim::polarityAssemble(self.raw, Text::new(bitcode), Sink::new(&mut count)) };
-        assembled.then_some([code, all])
+        assembled.then_some(bytes)
     }
 }
 

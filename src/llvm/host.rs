@@ -4,6 +4,7 @@ use super::ir::{BasicBlock, Function, Instruction, Ty, Value};
 use super::shim::{self, RemarkPart, Text};
 use super::spelling::{PREDICATES, spell};
 use crate::region::Op;
+use std::hash::Hash;
 
 /// Valid for the one run of the pass that it is given to.
 pub struct Host(pub(super) shim::Host);
@@ -59,7 +60,7 @@ impl Host {
     }
 
     /// The innermost loop around `block`, as something to compare.
-    pub fn loop_of(&self, block: BasicBlock) -> Option<impl Copy + Eq + use<>> {
+    pub fn loop_of(&self, block: BasicBlock) -> Option<impl Copy + Eq + Hash + use<>> {
         // SAFETY: the host is live, and the block is in its function.
         unsafe { shim::polarityInnermostLoop(self.0, block.0) }
     }

@@ -28,12 +28,9 @@ pub fn split(function: &Region, seeds: &[Id]) -> Vec<Cut> {
     seeds.iter().filter_map(cut).collect()
 }
 
-/// One region with all that is in the marked `blocks` and in `cuts`. It is for pricing only.
-pub fn excerpt<'a>(function: &Region, blocks: &[bool], cuts: impl Iterator<Item = &'a Cut>) -> Cut {
-    let mut kept: BTreeSet<Id> = function
-        .ids()
-        .filter(|&id| function[id].block.is_some_and(|block| blocks[block.0]))
-        .collect();
+/// One region with the instructions `body` and all that is in `cuts`. It is for pricing only.
+pub fn excerpt<'a>(function: &Region, body: &[Id], cuts: impl Iterator<Item = &'a Cut>) -> Cut {
+    let mut kept: BTreeSet<Id> = body.iter().copied().collect();
     for cut in cuts {
         kept.extend(
             cut.region

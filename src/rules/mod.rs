@@ -39,6 +39,16 @@ pub const ALL: &[&Rule] = &[
     &saturation::RULE,
 ];
 
+/// The names of `rules`, each once, in the order of the manual.
+pub fn names(rules: &[&Rule]) -> String {
+    let names: Vec<&str> = ALL
+        .iter()
+        .filter(|rule| rules.contains(rule))
+        .map(|rule| rule.name)
+        .collect();
+    names.join(", ")
+}
+
 pub struct Rule {
     pub name: &'static str,
     pub then: Then,

@@ -24,8 +24,8 @@ pub struct Spelling {
 
 #[derive(Default)]
 pub struct Outcome {
-    /// The price as written; `None` if there was nothing to set against it.
-    pub before: Option<Cost>,
+    /// The price as written. It is only asked for if there is another to set against it.
+    pub before: Cost,
     pub winner: Option<(Spelling, Cost)>,
     /// The cheapest spelling that did not win.
     pub runner_up: Option<(Spelling, Cost)>,
@@ -53,9 +53,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(&mut self, region: &Region, pricer: &mut impl Pricer) -> Outcome {
+    pub fn run(&mut self, region: &Region, pricer: Result<impl Pricer, Stop>) -> Outcome {
         let mut outcome = Outcome::default();
-        outcome.stop = self.improve(&mut outcome, region, pricer).err();
+        outcome.stop = pricer
+            .and_then(|mut pricer| self.improve(&mut outcome, region, &mut pricer))
+            .err();
         outcome
     }
 
@@ -76,10 +78,11 @@ impl<'a> Search<'a> {
             let to_beat = outcome.winner.as_ref().map(|winner| winner.1);
             let mut has_won = false;
             for spelling in self.moves(&current, &kind, pricer) {
-                let before = outcome.before.map_or_else(|| pricer.price(region), Ok)?;
-                outcome.before = Some(before);
+                if outcome.winner.is_none() && outcome.runner_up.is_none() {
+                    outcome.before = pricer.price(region)?;
+                }
                 let cost = pricer.price(&spelling.region)?;
-                let is_gain = pricer.is_gain(to_beat.unwrap_or(before), cost);
+                let is_gain = pricer.is_gain(to_beat.unwrap_or(outcome.before), cost);
                 let slot = if is_gain {
                     &mut outcome.winner
                 } else {

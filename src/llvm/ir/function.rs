@@ -1,0 +1,146 @@
+//! Functions and their attributes.
+
+use super::{BasicBlock, Function, Instruction, Shape, Value, non_null, string};
+use crate::llvm::shim::{self};
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::target::{LLVMByteOrder, LLVMByteOrdering, LLVMGetModuleDataLayout};
+use std::ffi::CStr;
+use std::iter::successors;
+use std::ptr::null_mut;
+
+/// An attribute of a function, its result or a parameter.
+#[derive(Clone, Copy)]
+pub struct Attribute(LLVMAttributeRef);
+
+/// Where a function's own attributes are; its result's are at 0, and its parameters' follow.
+pub const FUNCTION_INDEX: u32 = llvm_sys::LLVMAttributeFunctionIndex;
+
+impl Attribute {
+    /// The key and value of a string attribute.
+    pub fn as_pair(self) -> Option<(String, String)> {
+        // SAFETY: it is live, and only a string attribute is asked for its strings.
+        unsafe {
+            (LLVMIsStringAttribute(self.0) != 0).then(|| {
+                let key = string(|length| LLVMGetStringAttributeKind(self.0, length));
+                (
+                    key,
+                    string(|length| LLVMGetStringAttributeValue(self.0, length)),
+                )
+            })
+        }
+    }
+
+    /// Whether it is the built-in attribute `name`.
+    pub fn is(self, name: &str) -> bool {
+        // SAFETY: it is live, and a string attribute is not asked for a number.
+        unsafe {
+            LLVMIsStringAttribute(self.0) == 0
+                && LLVMGetEnumAttributeKind(self.0)
+                    == LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len())
+        }
+    }
+}
+
+impl Function {
+    pub(super) fn module(self) -> LLVMModuleRef {
+        // SAFETY: it is live.
+        unsafe { LLVMGetGlobalParent(self.0.0) }
+    }
+
+    pub fn module_name(self) -> String {
+        // SAFETY: the module is live, and owns the name that it returns.
+        unsafe { string(|length| LLVMGetModuleIdentifier(self.module(), length)) }
+    }
+
+    pub fn triple(self) -> String {
+        // SAFETY: the module is live, and owns the C string that it returns.
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    pub fn has_module_flag(self, key: &str) -> bool {
+        // SAFETY: the module is live, and the key has the length given.
+        !unsafe { LLVMGetModuleFlag(self.module(), key.as_ptr().cast(), key.len()) }.is_null()
+    }
+
+    pub fn is_big_endian(self) -> bool {
+        // SAFETY: the module is live, and always has a layout.
+        unsafe {
+            LLVMByteOrder(LLVMGetModuleDataLayout(self.module())) == LLVMByteOrdering::LLVMBigEndian
+        }
+    }
+
+    /// An address as a base and a constant number of bytes.
+    pub fn split_address(self, pointer: Value) -> (Value, i64) {
+        assert!(matches!(pointer.ty().shape(), Shape::Pointer { .. }));
+        let mut offset = 0;
+        // SAFETY: both are live, and `pointer` is a pointer.
+        let base = unsafe { shim::polarityStripOffset(self.module(), pointer.0, &mut offset) };
+        (Value(base), offset)
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Value> {
+        // SAFETY: it is a function, and has each of these parameters.
+        unsafe {
+            (0..LLVMCountParams(self.0.0)).map(move |index| Value(LLVMGetParam(self.0.0, index)))
+        }
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = BasicBlock> {
+        // SAFETY: it is a function, and its blocks are live.
+        unsafe {
+            successors(non_null(LLVMGetFirstBasicBlock(self.0.0)), |&block| {
+                non_null(LLVMGetNextBasicBlock(block))
+            })
+            .map(BasicBlock)
+        }
+    }
+
+    pub fn entry(self) -> BasicBlock {
+        self.blocks().next().expect("the function has a body")
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Instruction> {
+        self.blocks().flat_map(BasicBlock::instructions)
+    }
+
+    pub fn append_block(self) -> BasicBlock {
+        // SAFETY: it is a function, in a live context.
+        BasicBlock(unsafe {
+            LLVMAppendBasicBlockInContext(
+                LLVMGetModuleContext(self.module()),
+                self.0.0,
+                c"".as_ptr(),
+            )
+        })
+    }
+
+    pub fn attributes(self, index: u32) -> impl Iterator<Item = Attribute> {
+        // SAFETY: it is a function; an index without attributes has a count of zero.
+        let mut all =
+            vec![null_mut(); unsafe { LLVMGetAttributeCountAtIndex(self.0.0, index) } as usize];
+        // SAFETY: there is room for them all.
+        unsafe { LLVMGetAttributesAtIndex(self.0.0, index, all.as_mut_ptr()) };
+        all.into_iter().map(Attribute)
+    }
+
+    pub fn has_attribute(self, name: &str) -> bool {
+        self.attributes(FUNCTION_INDEX)
+            .any(|attribute| attribute.is(name))
+    }
+
+    /// The value of a string attribute; empty if it is absent.
+    pub fn setting(self, key: &str) -> String {
+        let mut pairs = self
+            .attributes(FUNCTION_INDEX)
+            .filter_map(Attribute::as_pair);
+        pairs.find(|pair| pair.0 == key).unwrap_or_default().1
+    }
+
+    pub fn add_attribute(self, index: u32, attribute: Attribute) {
+        // SAFETY: it is a function, and the attribute is of its context.
+        unsafe { LLVMAddAttributeAtIndex(self.0.0, index, attribute.0) }
+    }
+}
