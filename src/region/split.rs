@@ -91,13 +91,15 @@ impl<'a> Splitter<'a> {
         let function = self.function;
         let node = &function[user];
         let carried = |id: Id| self.carried[id.0];
+        // Round a loop, a phi may only be reached through its own user: give it the benefit of the doubt.
+        let is_phi = |id: Id| matches!(function[id].op, Op::Phi(_));
         match node.op {
             Op::ICmp { .. } => false,
             Op::Cast(Cast::ZExt) => node.ty.is_vector() && function[node.args[0]].ty.is_mask(),
-            // Its other inputs may only be reached through the phi itself.
+
             Op::Phi(_) => true,
             _ => function.complement(user, carried).is_some_and(|form| {
-                let is_free = |id| carried(id) || function.is_literal(id);
+                let is_free = |id| carried(id) || function.is_literal(id) || is_phi(id);
                 node.ty.is_mask() || form.needs().any(carried) && form.needs().all(is_free)
             }),
         }
