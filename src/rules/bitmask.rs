@@ -1,9 +1,10 @@
 //! `extractelement m, i`  ⇔  `bitcast(m) & (1 << i) != 0`, for a mask that is read lane by lane.
 //!
 //! Holds once the mask is frozen: one poison lane would poison the whole bitmask. On a big-endian
-//! target the first lane is the highest bit. The bits of the inverted mask may be tested for zero instead.
+//! target the first lane is the highest bit. If `m` is a compare, the bits of its inverse
+//! may be tested for zero instead.
 
-use super::{Rule, Then, invert};
+use super::{Rule, Then};
 use crate::region::{Binary, Cast, Id, Op, Predicate, Region, Type};
 
 pub const RULE: Rule = Rule {
@@ -34,11 +35,13 @@ fn rewrite(region: &mut Region, id: Id, test: Predicate) -> Option<()> {
         return None;
     }
 
-    let mask = if test == Predicate::NE {
-        mask
-    } else {
-        invert::complement_of(region, mask).filter(|&inverse| region[inverse].site.is_some())?
-    };
+    let mut mask = mask;
+    if test == Predicate::EQ {
+        let inverse = region
+            .complement(mask, |_| false)
+            .filter(|form| form.op.is_compare())?;
+        mask = region.add_at(mask, inverse.op, ty, &region[mask].args.clone());
+    }
     let word = Type::int(count);
     let frozen = region.add_frozen(mask, mask);
     let bits = region.add_at(mask, Op::Cast(Cast::Bit), word, &[frozen]);
