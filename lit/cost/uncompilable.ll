@@ -99,3 +99,22 @@ define <8 x i32> @address_space(<8 x i16> %a, <8 x i16> %b, <8 x i32> %x, <8 x i
   %r = select <8 x i1> %c, <8 x i32> %x, <8 x i32> %y
   ret <8 x i32> %r
 }
+
+; A token has no stand-in, so it must not become an input or a result of a slice.
+; RUN: %opt -passes='polarity<function-size=8>' -mcpu=haswell -S %s | FileCheck %s --check-prefix=TOKEN
+; TOKEN-LABEL: @token_in_a_loop(
+; TOKEN-NOT:   icmp ult
+define void @token_in_a_loop(<8 x i16> %b, <8 x i32> %x, <8 x i32> %y, ptr %p, i1 %again) {
+entry:
+  %id = call token @llvm.coro.id(i32 0, ptr null, ptr null, ptr null)
+  br label %loop
+loop:
+  %frame = call ptr @llvm.coro.begin(token %id, ptr %p)
+  %a = load <8 x i16>, ptr %frame
+  %c = icmp ult <8 x i16> %a, %b
+  %r = select <8 x i1> %c, <8 x i32> %x, <8 x i32> %y
+  store <8 x i32> %r, ptr %p
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::emit::{Emitter, Origins};
 use super::ir::{
-    Attribute, BasicBlock, FUNCTION_INDEX, Function, Instruction, Module, Opcode, Shape, Use, Value,
+    Attribute, BasicBlock, FUNCTION_INDEX, Function, Instruction, Module, Opcode, Use, Value,
 };
 use super::{Lifted, Vetted};
 use crate::region::{Cut, Region};
@@ -43,6 +43,14 @@ const METADATA: &[&str] = &[
     "noundef",
     "invariant.load",
     "nontemporal",
+];
+
+/// Built-in attributes that only some targets can honour.
+const DEMANDS: &[&str] = &[
+    "shadowcallstack",
+    "safestack",
+    "speculative_load_hardening",
+    "sanitize_memtag",
 ];
 
 pub struct Replica {
@@ -89,11 +97,8 @@ impl Replica {
     /// The whole function, as close to the original as the back end can safely be given.
     pub fn whole(vetted: &Vetted) -> Self {
         let original = vetted.function;
-        let mut replica = Self::new(
-            original,
-            |module| module.add_function_like(original),
-            |_| true,
-        );
+        let keep = |attribute: Attribute| !DEMANDS.iter().any(|name| attribute.is(name));
+        let mut replica = Self::new(original, |module| module.add_function_like(original), keep);
         replica
             .values
             .extend(original.parameters().zip(replica.function.parameters()));
@@ -141,13 +146,12 @@ impl Replica {
 
     /// Appends code that needs the operands of `original`, and gives a result that is unknown.
     pub(super) fn stand_in(&mut self, original: Instruction) {
-        let is_data = |value: &Value| !matches!(value.ty().shape(), Shape::Void | Shape::Marker);
-        for operand in original.operands().filter(is_data) {
+        for operand in original.operands().filter(|operand| operand.is_data()) {
             if !operand.is_constant() && Some(operand) != original.callee() {
                 self.builder.sink(operand);
             }
         }
-        if is_data(&original) {
+        if original.is_data() {
             self.values
                 .insert(*original, self.builder.source(original.ty()));
         }

@@ -115,7 +115,7 @@ impl<'a> Slice<'a> {
             cut,
             parameters: inputs
                 .map(|id| lifted.values[cut.nodes[id.0].0])
-                .filter(|value| !value.is_constant())
+                .filter(|value| value.is_data() && !value.is_constant())
                 .collect(),
             entry: (!kept.contains(&entry)).then(|| {
                 reach([entry], &kept)
@@ -180,12 +180,13 @@ impl<'a> Slice<'a> {
                 && !at.is_pad()
                 && (at.opcode() != Opcode::LLVMCall || at.intrinsic().is_some());
             match node.op {
+                Op::Input if !at.is_data() => {}
                 Op::Input => _ = replica.values.insert(*at, replica.builder.source(at.ty())),
                 Op::Branch { .. } => replica.copy(at, &[]),
                 _ if is_simple && vetted.is_copyable(at) => replica.copy(at, &[]),
                 _ => replica.stand_in(at),
             }
-            escaping.extend(node.escapes.then_some(*at));
+            escaping.extend((node.escapes && at.is_data()).then_some(*at));
         }
         escaping
             .into_iter()

@@ -7,7 +7,7 @@
 use super::builder::Builder;
 use super::ir::{Function, Instruction, Opcode, Shape, Ty, Value};
 use super::{Backend, Host};
-use crate::region::Lanes;
+use crate::region::{Lanes, Op};
 use llvm_sys::LLVMValueKind;
 use std::collections::HashSet;
 
@@ -138,6 +138,10 @@ impl Vetted {
             if !vet.can_copy(at) {
                 if at.next().is_none() || at.is_pad() || at.opcode() == Opcode::LLVMPHI {
                     return refuse("the control flow");
+                }
+                // A rule might build another like it.
+                if !matches!(at.op(), Op::Other(_)) {
+                    return refuse("an operation");
                 }
                 stand_ins.insert(at);
             }

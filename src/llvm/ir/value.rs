@@ -92,6 +92,11 @@ impl Value {
         unsafe { LLVMIsConstant(self.0) != 0 }
     }
 
+    /// Whether it can be stored and loaded: it is no label, token or metadata, and not void.
+    pub fn is_data(self) -> bool {
+        !matches!(self.ty().shape(), Shape::Void | Shape::Marker)
+    }
+
     pub fn is_poison(self) -> bool {
         self.kind() == LLVMValueKind::LLVMPoisonValueKind
     }
