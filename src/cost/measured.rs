@@ -11,6 +11,9 @@ use std::collections::HashSet;
 /// What a probe takes whatever its size, in the time that one instruction takes.
 const PROBE_OVERHEAD: usize = 24;
 
+/// One part in this many of the probe budget is spent without regard to earlier regions.
+const THOROUGH_SHARE: usize = 8;
+
 /// A region, and the form that it is to be given.
 pub type Patch<'a> = (&'a Cut, &'a Region);
 
@@ -155,6 +158,10 @@ impl Pricer for RegionPricer<'_, '_> {
     fn is_gain(&self, before: Cost, after: Cost) -> bool {
         let is_timed = self.in_loop && !self.function.for_size;
         after.beats(&before) && (!is_timed || after.looped() < before.looped())
+    }
+
+    fn is_thrifty(&self) -> bool {
+        self.function.probed > self.function.budgets.probe_budget / THOROUGH_SHARE
     }
 
     fn is_native(&mut self, kind: &Kind) -> bool {

@@ -23,6 +23,11 @@ pub trait Pricer {
         after.beats(&before)
     }
 
+    /// Whether pricing has grown dear enough to try only what has worked before.
+    fn is_thrifty(&self) -> bool {
+        false
+    }
+
     /// Whether `kind` is a compare, min or max that the target does as cheaply as a test for equality.
     fn is_native(&mut self, _: &Kind) -> bool {
         false

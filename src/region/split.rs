@@ -124,7 +124,7 @@ impl<'a> Splitter<'a> {
         members
     }
 
-    /// The members, and the instructions next to them.
+    /// The members, and the instructions that feed them.
     fn with_context(&self, members: &BTreeSet<Id>) -> BTreeSet<Id> {
         let function = self.function;
         let mut kept = members.clone();
@@ -134,9 +134,6 @@ impl<'a> Splitter<'a> {
             let is_near = |id: Id| function[id].block == node.block && !is_phi(id);
             let mut pending = node.args.clone();
             pending.retain(|&arg| function[arg].ty.bits() > 0);
-            if node.ty.is_vector() || node.ty.is_mask() {
-                pending.extend(self.users[member.0].iter().take(4));
-            }
             while let Some(id) = pending.pop() {
                 let starts_a_count = is_phi(member) && function[id].op == Op::Insert;
                 if (is_near(id) || starts_a_count)

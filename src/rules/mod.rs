@@ -77,7 +77,7 @@ pub type Rewrite = fn(&mut Region, Id) -> Option<()>;
 
 /// What the copies of an instruction in unrolled code have in common. They change together,
 /// because they share their constants and one alone may not pay for a new one.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Kind {
     pub op: Op,
     pub ty: Type,

@@ -10,10 +10,7 @@ use crate::cost::{Cost, Pricer, Stop};
 use crate::region::{Id, Op, Region};
 use crate::rules::{Kind, Rule, Then};
 use promising::Promising;
-
-/// In how many of a function's regions every move is tried on a kind of node. In the rest, only the
-/// moves that have won are.
-const FULL_SEARCHES: usize = 2;
+use std::collections::HashMap;
 
 /// A form of a region, and the rules that led to it.
 #[derive(Clone)]
@@ -32,24 +29,21 @@ pub struct Outcome {
     pub stop: Option<Stop>,
 }
 
-/// What the earlier regions of a function have shown about one kind of node.
-struct Lesson {
-    kind: Kind,
-    searches: usize,
-    winning_moves: Vec<Vec<&'static Rule>>,
-}
+/// The rules that one step of the search applies.
+type Move = Vec<&'static Rule>;
 
 /// The search of one function. It learns nothing from others, or their order would matter.
 pub struct Search<'a> {
     rules: &'a [&'static Rule],
-    lessons: Vec<Lesson>,
+    /// For each kind of node that has been searched, the moves that won.
+    lessons: HashMap<Kind, Vec<Move>>,
 }
 
 impl<'a> Search<'a> {
     pub fn new(rules: &'a [&'static Rule]) -> Self {
         Self {
             rules,
-            lessons: Vec::new(),
+            lessons: HashMap::new(),
         }
     }
 
@@ -96,11 +90,10 @@ impl<'a> Search<'a> {
                 }
                 has_won |= is_gain;
             }
-            let lesson = self.lesson(&kind);
-            lesson.searches += 1;
+            let lesson = self.lessons.entry(kind.clone()).or_default();
             tried.push(kind);
             if let (true, Some((spelling, _))) = (has_won, &outcome.winner) {
-                lesson.winning_moves.push(spelling.rules[taken..].to_vec());
+                lesson.push(spelling.rules[taken..].to_vec());
                 if spelling
                     .rules
                     .last()
@@ -114,24 +107,8 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn lesson(&mut self, kind: &Kind) -> &mut Lesson {
-        let index = self
-            .lessons
-            .iter()
-            .position(|lesson| lesson.kind == *kind)
-            .unwrap_or_else(|| {
-                self.lessons.push(Lesson {
-                    kind: kind.clone(),
-                    searches: 0,
-                    winning_moves: Vec::new(),
-                });
-                self.lessons.len() - 1
-            });
-        &mut self.lessons[index]
-    }
-
     /// The moves for `kind` that are worth a probe.
-    fn moves(&mut self, from: &Spelling, kind: &Kind, pricer: &mut impl Pricer) -> Vec<Spelling> {
+    fn moves(&self, from: &Spelling, kind: &Kind, pricer: &mut impl Pricer) -> Vec<Spelling> {
         let promising = Promising::new(&from.region, kind, pricer);
         let rules = || self.rules.iter().copied();
         let mut moves = Vec::new();
@@ -148,17 +125,12 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        let Lesson {
-            searches,
-            winning_moves,
-            ..
-        } = self.lesson(kind);
-        moves.retain(|to| {
-            *searches < FULL_SEARCHES
-                || winning_moves
-                    .iter()
-                    .any(|won| *won == to.rules[from.rules.len()..])
-        });
+        if let Some(won) = self.lessons.get(kind).filter(|_| pricer.is_thrifty()) {
+            moves.retain(|to| {
+                won.iter()
+                    .any(|rules| *rules == to.rules[from.rules.len()..])
+            });
+        }
         moves
     }
 }
