@@ -32,11 +32,7 @@ impl Llvm {
             return Err(format!("{config}: no LLVM headers in {include}"));
         }
         let (bin, include) = (bin.into(), include.into());
-        Ok(Self {
-            major,
-            bin,
-            include,
-        })
+        Ok(Self { major, bin, include })
     }
 
     /// The LLVM that `LLVM_CONFIG` names, or else the newest one installed.
@@ -89,11 +85,7 @@ fn main() {
     // With LLVM's symbols weak, the plugin loads far enough into the wrong LLVM to say so.
     let archive = Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("libshim.a");
     let weakened = Command::new(llvm.bin.join("llvm-objcopy"))
-        .args([
-            "--wildcard",
-            "--weaken-symbol=*llvm*",
-            "--weaken-symbol=LLVM*",
-        ])
+        .args(["--wildcard", "--weaken-symbol=*llvm*", "--weaken-symbol=LLVM*"])
         .arg(archive)
         .status();
     assert!(

@@ -26,18 +26,11 @@ impl<'a> Candidates<'a> {
     pub fn new(host: &'a Host, options: &'a Options) -> Self {
         let is_free = options.force.is_some() || options.cost == CostSource::Tti;
         let is_thorough = is_free || host.function().instructions().nth(SMALL_FUNCTION).is_none();
-        Self {
-            host,
-            options,
-            is_thorough,
-        }
+        Self { host, options, is_thorough }
     }
 
     pub fn exist(&self) -> bool {
-        self.host
-            .function()
-            .instructions()
-            .any(|at| self.is_seed(at))
+        self.host.function().instructions().any(|at| self.is_seed(at))
     }
 
     /// The regions that some rule applies to: those that do most work first, and among equals those
@@ -50,10 +43,7 @@ impl<'a> Candidates<'a> {
 
         let limit = self.options.budgets.region_size;
         let only_in_loops = !self.is_thorough
-            && host
-                .function()
-                .blocks()
-                .any(|block| host.loop_of(block).is_some());
+            && host.function().blocks().any(|block| host.loop_of(block).is_some());
         let mut known = HashMap::new();
         cuts.retain(|cut| {
             let at = lifted.seed(cut);
@@ -71,9 +61,8 @@ impl<'a> Candidates<'a> {
         });
         cuts.sort_by_cached_key(|cut| {
             let work = u128::from(host.frequency(lifted.seed(cut))) * cut.region.len() as u128;
-            let [written, inverted] = Tti { host, lifted, cut }
-                .both_polarities()
-                .unwrap_or_default();
+            let [written, inverted] =
+                Tti { host, lifted, cut }.both_polarities().unwrap_or_default();
             Reverse((work, written.saturating_sub(inverted)))
         });
         cuts
@@ -100,8 +89,6 @@ impl<'a> Candidates<'a> {
             return false;
         };
         self.host.compare_cost(compare, &op)
-            != self
-                .host
-                .compare_cost(compare, &Op::icmp(predicate.inverse()))
+            != self.host.compare_cost(compare, &Op::icmp(predicate.inverse()))
     }
 }

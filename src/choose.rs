@@ -25,20 +25,13 @@ pub struct Choices<'a> {
 
 impl Choices<'_> {
     pub fn rules(&self) -> Vec<&'static Rule> {
-        self.list
-            .iter()
-            .flat_map(|choice| &choice.spelling.rules)
-            .copied()
-            .collect()
+        self.list.iter().flat_map(|choice| &choice.spelling.rules).copied().collect()
     }
 }
 
 impl<'a> FromIterator<Choice<'a>> for Choices<'a> {
     fn from_iter<I: IntoIterator<Item = Choice<'a>>>(list: I) -> Self {
-        Self {
-            list: list.into_iter().collect(),
-            totals: None,
-        }
+        Self { list: list.into_iter().collect(), totals: None }
     }
 }
 
@@ -54,11 +47,7 @@ impl<'a> Chooser<'a, '_> {
     pub fn by_force(&self, number: usize) -> Choices<'a> {
         let choose = |cut: &'a Cut| {
             let spelling = search::force(&cut.region, self.rules, number)?;
-            Some(Choice {
-                cut,
-                remark: Remark::respelled(&spelling.rules).forced(),
-                spelling,
-            })
+            Some(Choice { cut, remark: Remark::respelled(&spelling.rules).forced(), spelling })
         };
         self.cuts.iter().filter_map(choose).collect()
     }
@@ -118,8 +107,7 @@ impl<'a> Chooser<'a, '_> {
                 from_fn(|| winners.next_if(|winner| home(winner.cut.seed) == this)).collect();
             let body = bodies.remove(&this).unwrap_or_default();
             confirmed.extend(
-                self.confirm(together, |patches| measured.confirm_within(&body, patches))
-                    .list,
+                self.confirm(together, |patches| measured.confirm_within(&body, patches)).list,
             );
         }
         confirmed.into_iter().collect()
@@ -131,19 +119,11 @@ impl<'a> Chooser<'a, '_> {
         list: Vec<Choice<'a>>,
         price: impl FnOnce(&[Patch]) -> Result<[Cost; 2], Stop>,
     ) -> Choices<'a> {
-        let patches: Vec<Patch> = list
-            .iter()
-            .map(|choice| (choice.cut, &choice.spelling.region))
-            .collect();
+        let patches: Vec<Patch> =
+            list.iter().map(|choice| (choice.cut, &choice.spelling.region)).collect();
         let totals = price(&patches);
-        if totals
-            .as_ref()
-            .is_ok_and(|[before, after]| after.beats(before))
-        {
-            return Choices {
-                list,
-                totals: totals.ok(),
-            };
+        if totals.as_ref().is_ok_and(|[before, after]| after.beats(before)) {
+            return Choices { list, totals: totals.ok() };
         }
         for Choice { cut, spelling, .. } in list {
             let remark = match &totals {
@@ -166,34 +146,21 @@ impl<'a> Chooser<'a, '_> {
         let priced =
             |remark, after: Cost| with_costs(remark, [outcome.before, after]).tti_opinion(opinion);
         let missed = match outcome {
-            Outcome {
-                stop: Some(stop), ..
-            } => Some(Remark::stopped(stop)),
-            Outcome {
-                winner: Some(_), ..
-            } => None,
-            Outcome {
-                runner_up: Some((spelling, after)),
-                ..
-            } => Some(priced(Remark::not_cheaper(&spelling.rules), *after)),
+            Outcome { stop: Some(stop), .. } => Some(Remark::stopped(stop)),
+            Outcome { winner: Some(_), .. } => None,
+            Outcome { runner_up: Some((spelling, after)), .. } => {
+                Some(priced(Remark::not_cheaper(&spelling.rules), *after))
+            }
             _ => Some(Remark::already_cheapest().tti_opinion(opinion)),
         };
         if let Some(remark) = missed {
             remark.emit(self.host, self.lifted.seed(cut));
         }
         let (spelling, after) = outcome.winner.clone()?;
-        Some(Choice {
-            cut,
-            remark: priced(Remark::respelled(&spelling.rules), after),
-            spelling,
-        })
+        Some(Choice { cut, remark: priced(Remark::respelled(&spelling.rules), after), spelling })
     }
 
     fn tti<'c>(&'c self, cut: &'c Cut) -> Tti<'c> {
-        Tti {
-            host: self.host,
-            lifted: self.lifted,
-            cut,
-        }
+        Tti { host: self.host, lifted: self.lifted, cut }
     }
 }

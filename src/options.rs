@@ -53,11 +53,7 @@ impl Default for Options {
             force: None,
             report: None,
             level: None,
-            budgets: Budgets {
-                region_size: 600,
-                probe_budget: 3000,
-                function_size: 8000,
-            },
+            budgets: Budgets { region_size: 600, probe_budget: 3000, function_size: 8000 },
         }
     }
 }
@@ -66,49 +62,28 @@ type Setter = fn(&mut Options, &str) -> Result<(), String>;
 
 const KEYS: &[(&str, Setter)] = &[
     ("cost", |o, v| {
-        choose(
-            v,
-            &[("measured", CostSource::Measured), ("tti", CostSource::Tti)],
-        )
-        .map(|c| o.cost = c)
+        choose(v, &[("measured", CostSource::Measured), ("tti", CostSource::Tti)])
+            .map(|c| o.cost = c)
     }),
     ("rules", |o, v| rule_selection(v).map(|s| o.rules = s)),
-    ("functions", |o, v| {
-        Selection::parse(v).map(|s| o.functions = s)
-    }),
-    ("force", |o, v| {
-        if v.is_empty() { Ok(0) } else { count(v) }.map(|n| o.force = Some(n))
-    }),
+    ("functions", |o, v| Selection::parse(v).map(|s| o.functions = s)),
+    ("force", |o, v| if v.is_empty() { Ok(0) } else { count(v) }.map(|n| o.force = Some(n))),
     ("report", |o, v| {
-        o.report = Some(if v.is_empty() {
-            Destination::Stderr
-        } else {
-            Destination::File(v.into())
-        });
+        o.report =
+            Some(if v.is_empty() { Destination::Stderr } else { Destination::File(v.into()) });
         Ok(())
     }),
-    ("level", |o, v| {
-        choose(v, &[("1", 1), ("2", 2), ("3", 3)]).map(|n| o.level = Some(n))
-    }),
-    ("region-size", |o, v| {
-        count(v).map(|n| o.budgets.region_size = n)
-    }),
-    ("probe-budget", |o, v| {
-        count(v).map(|n| o.budgets.probe_budget = n)
-    }),
-    ("function-size", |o, v| {
-        count(v).map(|n| o.budgets.function_size = n)
-    }),
+    ("level", |o, v| choose(v, &[("1", 1), ("2", 2), ("3", 3)]).map(|n| o.level = Some(n))),
+    ("region-size", |o, v| count(v).map(|n| o.budgets.region_size = n)),
+    ("probe-budget", |o, v| count(v).map(|n| o.budgets.probe_budget = n)),
+    ("function-size", |o, v| count(v).map(|n| o.budgets.function_size = n)),
 ];
 
 impl Options {
     /// Reads `text` over what is already set.
     pub fn read(&mut self, text: &str) -> Result<(), String> {
-        for item in text
-            .split(';')
-            .flat_map(split_at_keys)
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
+        for item in
+            text.split(';').flat_map(split_at_keys).map(str::trim).filter(|item| !item.is_empty())
         {
             let (key, value) = item.split_once('=').unwrap_or((item, ""));
             let (key, value) = (key.trim(), value.trim());
@@ -125,10 +100,7 @@ impl Options {
             CostSource::Measured => rules::ALL,
             CostSource::Tti => &[&rules::SINGLE_USE],
         };
-        all.iter()
-            .copied()
-            .filter(|rule| self.rules.admits(rule.name))
-            .collect()
+        all.iter().copied().filter(|rule| self.rules.admits(rule.name)).collect()
     }
 }
 
@@ -141,9 +113,8 @@ fn split_at_keys(text: &str) -> Vec<&str> {
         let (item, rest) = (text[start..at].trim(), &text[at + gap.len()..]);
         let word = rest.split(|c| c == '=' || is_gap(c)).next().unwrap_or("");
         // A path may hold any word, so there a key only counts with its `=`.
-        let is_path = item
-            .split_once('=')
-            .is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case("report"));
+        let is_path =
+            item.split_once('=').is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case("report"));
         let has_value = rest[word.len()..].trim_start().starts_with('=');
         if choose(word, KEYS).is_ok() && !item.ends_with('=') && (has_value || !is_path) {
             items.push(item.trim_end_matches(is_gap));
@@ -155,9 +126,7 @@ fn split_at_keys(text: &str) -> Vec<&str> {
 }
 
 fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    let found = choices
-        .iter()
-        .find(|(name, _)| name.eq_ignore_ascii_case(&word.replace('_', "-")));
+    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word.replace('_', "-")));
     found.map(|choice| choice.1).ok_or_else(|| {
         let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
         format!("expected one of: {}", names.join(", "))
@@ -185,10 +154,7 @@ fn rule_selection(text: &str) -> Result<Selection, String> {
             .collect())
     };
     let Selection { only, except } = Selection::parse(text)?;
-    Ok(Selection {
-        only: only.map(expand).transpose()?,
-        except: expand(except)?,
-    })
+    Ok(Selection { only: only.map(expand).transpose()?, except: expand(except)? })
 }
 
 impl Selection {
@@ -225,12 +191,7 @@ mod tests {
     }
 
     fn rule_names(text: &str) -> Vec<&'static str> {
-        read(text)
-            .unwrap()
-            .rules()
-            .iter()
-            .map(|rule| rule.name)
-            .collect()
+        read(text).unwrap().rules().iter().map(|rule| rule.name).collect()
     }
 
     #[test]
@@ -249,10 +210,7 @@ mod tests {
     #[test]
     fn paths_and_symbols_keep_their_case_and_spaces() {
         let options = read("report = /My Files/out, my report; functions=Main+-x").unwrap();
-        assert_eq!(
-            options.report,
-            Some(Destination::File("/My Files/out, my report".into()))
-        );
+        assert_eq!(options.report, Some(Destination::File("/My Files/out, my report".into())));
         assert!(options.functions.admits("Main") && !options.functions.admits("main"));
     }
 

@@ -46,9 +46,7 @@ impl Pass {
             ("-polarity-options", command_line),
             ("polarity<...>", parameters),
         ] {
-            options
-                .read(text)
-                .map_err(|error| format!("{source}: {error}"))?;
+            options.read(text).map_err(|error| format!("{source}: {error}"))?;
         }
         let level = match placement {
             Placement::BeforeLink | Placement::BeforeCodeGen { level: 0 } => return Ok(None),
@@ -93,18 +91,8 @@ impl Pass {
     }
 
     fn choose<'a>(&mut self, host: &Host, lifted: &Lifted, cuts: &'a [Cut]) -> Choices<'a> {
-        let Options {
-            force,
-            cost,
-            budgets,
-            ..
-        } = self.options;
-        let chooser = Chooser {
-            host,
-            lifted,
-            rules: &self.rules,
-            cuts,
-        };
+        let Options { force, cost, budgets, .. } = self.options;
+        let chooser = Chooser { host, lifted, rules: &self.rules, cuts };
         match (force, cost) {
             _ if cuts.is_empty() => Choices::default(),
             (Some(number), _) => chooser.by_force(number),
@@ -122,8 +110,6 @@ impl Pass {
     }
 
     pub fn finish(self) -> Result<(), String> {
-        self.options
-            .report
-            .map_or(Ok(()), |destination| self.report.write(&destination))
+        self.options.report.map_or(Ok(()), |destination| self.report.write(&destination))
     }
 }

@@ -17,9 +17,7 @@ impl Remark {
     }
 
     pub fn not_cheaper(rules: &[&Rule]) -> Self {
-        Self::new("NotCheaper", "kept, as ")
-            .value("Rules", names(rules))
-            .text(" is no cheaper")
+        Self::new("NotCheaper", "kept, as ").value("Rules", names(rules)).text(" is no cheaper")
     }
 
     pub fn already_cheapest() -> Self {
@@ -27,18 +25,11 @@ impl Remark {
     }
 
     pub fn not_confirmed(rules: &[&Rule]) -> Self {
-        Self {
-            name: "NotConfirmed",
-            ..Self::not_cheaper(rules).text(" with the code around it")
-        }
+        Self { name: "NotConfirmed", ..Self::not_cheaper(rules).text(" with the code around it") }
     }
 
     pub fn stopped(stop: &Stop) -> Self {
-        let opening = if *stop == Stop::Grows {
-            "kept, as "
-        } else {
-            "not priced: "
-        };
+        let opening = if *stop == Stop::Grows { "kept, as " } else { "not priced: " };
         Self::new("NotPriced", opening).value("Reason", stop)
     }
 
@@ -52,17 +43,13 @@ impl Remark {
 
     /// Adds the prices before and after, from TTI.
     pub fn tti_costs(self, costs: [Cost; 2]) -> Self {
-        self.text(": TTI cost ")
-            .change(["Before", "After"], costs.map(|cost| cost.instructions))
+        self.text(": TTI cost ").change(["Before", "After"], costs.map(|cost| cost.instructions))
     }
 
     /// Adds the prices before and after, from the back end.
     pub fn instructions(self, costs: [Cost; 2]) -> Self {
         let totals = costs.map(|cost| cost.instructions);
-        let remark = self
-            .text(": ")
-            .change(["Before", "After"], totals)
-            .text(" instructions");
+        let remark = self.text(": ").change(["Before", "After"], totals).text(" instructions");
         match costs.map(|cost| cost.in_loops) {
             [0, 0] => remark,
             counts => remark
@@ -78,10 +65,7 @@ impl Remark {
             return self;
         };
         let remark = self.text(" (TTI cost ").value("TTICost", written);
-        remark
-            .text(", inverted ")
-            .value("TTIInvertedCost", inverted)
-            .text(")")
+        remark.text(", inverted ").value("TTIInvertedCost", inverted).text(")")
     }
 
     pub fn emit(self, host: &Host, at: Instruction) {
@@ -89,11 +73,7 @@ impl Remark {
     }
 
     fn new(name: &'static str, text: &str) -> Self {
-        Self {
-            name,
-            parts: Vec::new(),
-        }
-        .text(text)
+        Self { name, parts: Vec::new() }.text(text)
     }
 
     fn text(self, text: &str) -> Self {
@@ -106,8 +86,6 @@ impl Remark {
     }
 
     fn change(self, keys: [&'static str; 2], [before, after]: [u64; 2]) -> Self {
-        self.value(keys[0], before)
-            .text(" -> ")
-            .value(keys[1], after)
+        self.value(keys[0], before).text(" -> ").value(keys[1], after)
     }
 }

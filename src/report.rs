@@ -25,16 +25,9 @@ impl Report {
 
     pub fn improve(&mut self, host: &Host, saving: Option<[Cost; 2]>, rules: &[&Rule]) {
         let figures = saving.map_or("respelled".into(), |[before, after]| {
-            format!(
-                "{} -> {} instructions",
-                before.instructions, after.instructions
-            )
+            format!("{} -> {} instructions", before.instructions, after.instructions)
         });
-        self.improved.push(format!(
-            "{}: {figures} ({})",
-            host.function().name(),
-            names(rules)
-        ));
+        self.improved.push(format!("{}: {figures} ({})", host.function().name(), names(rules)));
     }
 
     /// Writes all the lines at once, so that those of parallel jobs do not interleave.
@@ -42,11 +35,7 @@ impl Report {
         if self.seen == 0 {
             return Ok(());
         }
-        let summary = format!(
-            "improved {} of {} functions",
-            self.improved.len(),
-            self.seen
-        );
+        let summary = format!("improved {} of {} functions", self.improved.len(), self.seen);
         let lines = self
             .improved
             .iter()

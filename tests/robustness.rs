@@ -26,9 +26,7 @@ const PROGRAMS: u64 = 500;
 
 #[test]
 fn llvm_stress_modules_come_through() {
-    in_parallel(&Vec::from_iter(0..TARGETS.len() as u64), |&seed| {
-        stress(seed)
-    });
+    in_parallel(&Vec::from_iter(0..TARGETS.len() as u64), |&seed| stress(seed));
 }
 
 #[test]
@@ -52,21 +50,13 @@ fn debug_info_is_kept_and_changes_nothing() {
         let unplaced = |line: &&str| {
             line.starts_with("  %") && !line.contains("!dbg") && !line.contains(" = phi ")
         };
-        assert_eq!(
-            with_debug_info.lines().find(unplaced),
-            None,
-            "{pass} lost a location"
-        );
+        assert_eq!(with_debug_info.lines().find(unplaced), None, "{pass} lost a location");
         let stripped = pipe(tool("opt").args(["-S", "-strip-debug"]), &with_debug_info);
         let plain = transform(&pass);
-        for (with, without) in common::definitions(&stripped)
-            .iter()
-            .zip(common::definitions(&plain))
+        for (with, without) in
+            common::definitions(&stripped).iter().zip(common::definitions(&plain))
         {
-            assert!(
-                *with == without,
-                "{pass} depends on debug info:\n{with}{without}"
-            );
+            assert!(*with == without, "{pass} depends on debug info:\n{with}{without}");
         }
     }
 }
@@ -75,10 +65,7 @@ fn debug_info_is_kept_and_changes_nothing() {
 fn valgrind_finds_nothing() {
     let module = programs(&mut Random(0), 3, "{4|16}");
     let valgrind = ["valgrind", "--quiet", "--error-exitcode=1"];
-    pipe(
-        under(&valgrind, &opt("polarity,polarity<force>")).args(target(1)),
-        &module,
-    );
+    pipe(under(&valgrind, &opt("polarity,polarity<force>")).args(target(1)), &module);
 }
 
 #[test]
@@ -107,10 +94,7 @@ fn target(seed: u64) -> [String; 2] {
 
 fn under(supervisor: &[&str], command: &Command) -> Command {
     let mut supervised = Command::new(supervisor[0]);
-    supervised
-        .args(&supervisor[1..])
-        .arg(command.get_program())
-        .args(command.get_args());
+    supervised.args(&supervisor[1..]).arg(command.get_program()).args(command.get_args());
     supervised.env_remove("POLARITY_OPTIONS");
     supervised
 }
@@ -118,12 +102,7 @@ fn under(supervisor: &[&str], command: &Command) -> Command {
 /// Runs the plugin, then the verifier.
 fn survive(seed: u64, options: &str, module: &str) {
     let opt = opt(&format!("polarity<{options}>"));
-    pipe(
-        under(&["timeout", "600"], &opt)
-            .args(target(seed))
-            .arg("-disable-output"),
-        module,
-    );
+    pipe(under(&["timeout", "600"], &opt).args(target(seed)).arg("-disable-output"), module);
 }
 
 fn stress(seed: u64) {
@@ -165,9 +144,7 @@ fn csmith(seed: u64) {
         .current_dir(&directory));
     let checksum = |options: &str| {
         let mut clang = tool("clang");
-        clang
-            .arg(format!("-fpass-plugin={}", plugin().display()))
-            .env("POLARITY_OPTIONS", options);
+        clang.arg(format!("-fpass-plugin={}", plugin().display())).env("POLARITY_OPTIONS", options);
         clang.args([
             "-O2",
             "-w",
@@ -189,10 +166,6 @@ fn csmith(seed: u64) {
         return;
     };
     for options in [String::new(), forced(&mut Random(seed))] {
-        assert_eq!(
-            checksum(&options).as_ref(),
-            Some(&expected),
-            "csmith seed {seed}, `{options}`"
-        );
+        assert_eq!(checksum(&options).as_ref(), Some(&expected), "csmith seed {seed}, `{options}`");
     }
 }

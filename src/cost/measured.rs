@@ -63,21 +63,12 @@ impl<'a> Measured<'a> {
         self.may_probe()?;
         let is_whole = self.size <= cut.region.len() + PROBE_OVERHEAD;
         let slice = (!is_whole).then(|| Slice::new(self.lifted, cut));
-        Ok(RegionPricer {
-            function: self,
-            cut,
-            slice,
-            in_loop,
-        })
+        Ok(RegionPricer { function: self, cut, slice, in_loop })
     }
 
     fn may_probe(&self) -> Result<(), Stop> {
         let limit = self.budgets.probe_budget;
-        if self.probed < limit {
-            Ok(())
-        } else {
-            Err(Stop::Budget("probe-budget", limit))
-        }
+        if self.probed < limit { Ok(()) } else { Err(Stop::Budget("probe-budget", limit)) }
     }
 
     /// Whether the budget allows for compiling the whole function.
@@ -97,11 +88,7 @@ impl<'a> Measured<'a> {
             return Err(Stop::Budget("function-size", limit));
         }
         self.confirmed += body.len() + PROBE_OVERHEAD;
-        let cut = excerpt(
-            &self.lifted.region,
-            body,
-            patches.iter().map(|patch| patch.0),
-        );
+        let cut = excerpt(&self.lifted.region, body, patches.iter().map(|patch| patch.0));
         self.compare(Some(&Slice::new(self.lifted, &cut)), patches)
     }
 
@@ -111,10 +98,7 @@ impl<'a> Measured<'a> {
         // Fewer instructions can still be longer ones, or need more constants.
         if self.for_size && costs[1].beats(&costs[0]) {
             let [old, new] = [old, new].map(|bitcode| self.prober.backend.assemble(&bitcode));
-            if old
-                .zip(new)
-                .is_none_or(|(old, new)| new.code > old.code || new.all > old.all)
-            {
+            if old.zip(new).is_none_or(|(old, new)| new.code > old.code || new.all > old.all) {
                 return Err(Stop::Grows);
             }
         }
@@ -168,9 +152,7 @@ impl Pricer for RegionPricer<'_, '_> {
         let function = &mut *self.function;
         let mut in_loop = |op: &Op| {
             let specimen = specimen(&function.vetted, op, kind.operand, kind.has_constant)?;
-            let cost = function
-                .price(&specimen.finish(function.lifted, &[]))
-                .ok()?;
+            let cost = function.price(&specimen.finish(function.lifted, &[])).ok()?;
             Some(cost.in_loops)
         };
         let equality = Op::icmp(Predicate::EQ);

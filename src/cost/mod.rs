@@ -48,12 +48,7 @@ pub struct Cost {
 impl Cost {
     /// A price that has no parts.
     pub fn flat(amount: u64) -> Self {
-        Self {
-            weighted: amount,
-            expected: 0.0,
-            instructions: amount,
-            in_loops: 0,
-        }
+        Self { weighted: amount, expected: 0.0, instructions: amount, in_loops: 0 }
     }
 
     /// The part of `weighted` that is in loops.

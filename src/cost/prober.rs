@@ -21,10 +21,7 @@ impl Probers {
     pub fn get(&mut self, subtarget: Subtarget) -> Result<&mut Prober, Stop> {
         let prober = self.0.entry(subtarget).or_insert_with_key(|subtarget| {
             vet_target(&subtarget.triple)?;
-            Ok(Prober {
-                backend: Backend::new(subtarget)?,
-                prices: HashMap::new(),
-            })
+            Ok(Prober { backend: Backend::new(subtarget)?, prices: HashMap::new() })
         });
         prober.as_mut().map_err(|why| Stop::Unpriced(why.clone()))
     }
@@ -35,26 +32,16 @@ impl Prober {
     pub fn price(&mut self, bitcode: &[u8], for_size: bool) -> Result<Cost, Stop> {
         let compile = || Some(weigh(&self.backend.compile(bitcode)?, for_size));
         let price = self.prices.entry(bitcode.to_vec()).or_insert_with(compile);
-        price.ok_or(Stop::Unpriced(
-            "the back end cannot compile this function".into(),
-        ))
+        price.ok_or(Stop::Unpriced("the back end cannot compile this function".into()))
     }
 }
 
 fn weigh(blocks: &[MachineBlock], for_size: bool) -> Cost {
     let mut cost = Cost::default();
-    for &MachineBlock {
-        instructions,
-        loop_depth,
-        frequency,
-    } in blocks
-    {
+    for &MachineBlock { instructions, loop_depth, frequency } in blocks {
         let count = u64::from(instructions);
-        let (weight, frequency) = if for_size {
-            (1, 0.0)
-        } else {
-            (LOOP_WEIGHT.saturating_pow(loop_depth), frequency)
-        };
+        let (weight, frequency) =
+            if for_size { (1, 0.0) } else { (LOOP_WEIGHT.saturating_pow(loop_depth), frequency) };
         cost.weighted = cost.weighted.saturating_add(count.saturating_mul(weight));
         cost.expected += frequency * f64::from(instructions);
         cost.instructions += count;

@@ -15,33 +15,24 @@ impl Tti<'_> {
     pub fn both_polarities(&self) -> Option<[u64; 2]> {
         let region = &self.cut.region;
         let inverse = |id| Some(region.complement(id, |_| false)?.op);
-        Some([
-            self.total(region, |id| Some(region[id].op.clone()))?,
-            self.total(region, inverse)?,
-        ])
+        Some([self.total(region, |id| Some(region[id].op.clone()))?, self.total(region, inverse)?])
     }
 
     /// A compare is priced on the operands of the lifted one that it is derived from.
     fn total(&self, region: &Region, op: impl Fn(Id) -> Option<Op>) -> Option<u64> {
         let cost = |id: Id| match region[id].site? {
-            Site::After(origin) => self
-                .host
-                .compare_cost(self.lifted.instruction(self.cut.nodes[origin.0])?, &op(id)?),
+            Site::After(origin) => {
+                self.host.compare_cost(self.lifted.instruction(self.cut.nodes[origin.0])?, &op(id)?)
+            }
             Site::End(_) => None,
         };
-        region
-            .live()
-            .filter(|&id| region[id].member && region[id].op.is_compare())
-            .map(cost)
-            .sum()
+        region.live().filter(|&id| region[id].member && region[id].op.is_compare()).map(cost).sum()
     }
 }
 
 impl Pricer for Tti<'_> {
     fn price(&mut self, region: &Region) -> Result<Cost, Stop> {
         let total = self.total(region, |id| Some(region[id].op.clone()));
-        total
-            .map(Cost::flat)
-            .ok_or(Stop::Unpriced("TTI gives an invalid cost".into()))
+        total.map(Cost::flat).ok_or(Stop::Unpriced("TTI gives an invalid cost".into()))
     }
 }

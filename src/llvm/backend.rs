@@ -102,29 +102,17 @@ pub struct Backend {
 
 impl Backend {
     pub fn new(subtarget: &Subtarget) -> Result<Self, String> {
-        let Subtarget {
-            triple,
-            cpu,
-            tuning,
-            features,
-            ..
-        } = subtarget;
+        let Subtarget { triple, cpu, tuning, features, .. } = subtarget;
         let missing = || format!("this LLVM has no back end for {triple}");
         // LLVM warns on stderr about names that it does not know, so check them on a plain machine.
         let plain = Machine::new(subtarget, "", "").ok_or_else(missing)?;
         let known = plain.features(false);
-        let is_feature = |item: &str| {
-            item.strip_prefix(['+', '-'])
-                .is_some_and(|name| known.contains(name))
-        };
-        let unknown_cpus = [cpu.as_str(), tuning]
-            .into_iter()
-            .filter(|name| !plain.knows_processor(name));
+        let is_feature =
+            |item: &str| item.strip_prefix(['+', '-']).is_some_and(|name| known.contains(name));
+        let unknown_cpus =
+            [cpu.as_str(), tuning].into_iter().filter(|name| !plain.knows_processor(name));
         let unknown_features = features.split(',').filter(|item| !is_feature(item));
-        if let Some(name) = unknown_cpus
-            .chain(unknown_features)
-            .find(|name| !name.is_empty())
-        {
+        if let Some(name) = unknown_cpus.chain(unknown_features).find(|name| !name.is_empty()) {
             return Err(format!("the back end for {triple} does not know '{name}'"));
         }
 
@@ -134,11 +122,7 @@ impl Backend {
         if raw.is_null() {
             return Err("the host runs only part of the code generator".into());
         }
-        Ok(Self {
-            raw,
-            features: machine.features(true),
-            _machine: machine,
-        })
+        Ok(Self { raw, features: machine.features(true), _machine: machine })
     }
 
     pub fn has_feature(&self, name: &str) -> bool {

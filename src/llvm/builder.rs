@@ -37,11 +37,7 @@ impl Builder {
         unsafe {
             let module = LLVMGetGlobalParent(function.0.0);
             let context = LLVMGetModuleContext(module);
-            Self {
-                raw: LLVMCreateBuilderInContext(context),
-                context,
-                module,
-            }
+            Self { raw: LLVMCreateBuilderInContext(context), context, module }
         }
     }
 
@@ -79,17 +75,14 @@ impl Builder {
         // SAFETY: the lanes are integer constants of one type, and a scalable one is a splat.
         Value(unsafe {
             let lane = |index| {
-                constant.lane(index).map_or(element.poison().0, |value| {
-                    LLVMConstInt(element.0, value as u64, 1)
-                })
+                constant
+                    .lane(index)
+                    .map_or(element.poison().0, |value| LLVMConstInt(element.0, value as u64, 1))
             };
             match ty.lanes {
                 Lanes::Scalar => lane(0),
                 Lanes::Fixed(lanes) => LLVMConstVector(
-                    (0..lanes as usize)
-                        .map(lane)
-                        .collect::<Vec<_>>()
-                        .as_mut_ptr(),
+                    (0..lanes as usize).map(lane).collect::<Vec<_>>().as_mut_ptr(),
                     lanes,
                 ),
                 Lanes::Scalable(_) => {

@@ -33,11 +33,7 @@ impl Origins {
     pub fn of(lifted: &Lifted, cut: &Cut) -> Self {
         Self {
             values: cut.nodes.iter().map(|id| lifted.values[id.0]).collect(),
-            blocks: cut
-                .blocks
-                .iter()
-                .map(|block| lifted.blocks[block.0])
-                .collect(),
+            blocks: cut.blocks.iter().map(|block| lifted.blocks[block.0]).collect(),
         }
     }
 }
@@ -61,12 +57,10 @@ impl Emitter {
 
     pub(super) fn apply_at(&mut self, origins: &Origins, region: &Region) {
         let lifted = || (0..origins.values.len()).map(Id);
-        let anchors = lifted()
-            .map(|id| region[id].site.map(|_| self.after(origins.values[id.0])))
-            .collect();
+        let anchors =
+            lifted().map(|id| region[id].site.map(|_| self.after(origins.values[id.0]))).collect();
         let kept = lifted().filter(|&id| !matches!(region[id].op, Op::Input | Op::Branch { .. }));
-        self.suspects
-            .extend(kept.filter_map(|id| origins.values[id.0].as_instruction()));
+        self.suspects.extend(kept.filter_map(|id| origins.values[id.0].as_instruction()));
         let mut patch = Patch {
             emitter: self,
             origins,
@@ -77,19 +71,15 @@ impl Emitter {
         };
 
         // Dead nodes are replaced too: another region may read them, and so may a debug record.
-        let changed: Vec<(Id, Value)> = lifted()
-            .filter(|&id| region[id].changed)
-            .map(|id| (id, patch.value(id)))
-            .collect();
+        let changed: Vec<(Id, Value)> =
+            lifted().filter(|&id| region[id].changed).map(|id| (id, patch.value(id))).collect();
         while let Some((id, phi, from)) = patch.phis.pop() {
             for (&arg, block) in region[id].args.iter().zip(from) {
                 phi.add_incoming(patch.value(arg), origins.blocks[block.0]);
             }
         }
         for (id, new) in changed {
-            let old = origins.values[id.0]
-                .as_instruction()
-                .expect("a member is an instruction");
+            let old = origins.values[id.0].as_instruction().expect("a member is an instruction");
             self.replace(old, new, &region[id].op);
         }
     }
@@ -122,26 +112,20 @@ impl Emitter {
     }
 
     fn is_built(&self, value: Value) -> bool {
-        value
-            .as_instruction()
-            .is_some_and(|at| self.built.contains(&at))
+        value.as_instruction().is_some_and(|at| self.built.contains(&at))
     }
 
     fn current(&self, value: Value) -> Value {
-        successors(Some(value), |value| self.replaced.get(value).copied())
-            .last()
-            .unwrap_or(value)
+        successors(Some(value), |value| self.replaced.get(value).copied()).last().unwrap_or(value)
     }
 
     /// The instruction before which to insert what follows `original`, or its replacement.
     fn after(&self, original: Value) -> Instruction {
-        let value = Some(self.current(original))
-            .filter(|&new| self.is_built(new))
-            .unwrap_or(original);
-        let next = value.as_instruction().map_or(
-            self.function.entry().instructions().next(),
-            Instruction::next,
-        );
+        let value =
+            Some(self.current(original)).filter(|&new| self.is_built(new)).unwrap_or(original);
+        let next = value
+            .as_instruction()
+            .map_or(self.function.entry().instructions().next(), Instruction::next);
         let must_lead = |at: &Instruction| at.opcode() == Opcode::LLVMPHI || at.is_pad();
         successors(next, |at| at.next())
             .find(|at| !must_lead(at))
@@ -157,10 +141,8 @@ impl Emitter {
         let mut dead: HashSet<Instruction> =
             self.suspects.iter().copied().filter(is_removable).collect();
         let is_needed = |at: &Instruction| {
-            at.uses().any(|(_, user)| {
-                user.as_instruction()
-                    .is_none_or(|user| !dead.contains(&user))
-            })
+            at.uses()
+                .any(|(_, user)| user.as_instruction().is_none_or(|user| !dead.contains(&user)))
         };
         let mut needed: Vec<Instruction> =
             self.suspects.iter().copied().filter(is_needed).collect();
@@ -226,10 +208,7 @@ impl Patch<'_> {
 
     /// The instruction that `id` is derived from, and the one that it goes before.
     fn place(&self, id: Id) -> (Option<Instruction>, Instruction) {
-        match self.region[id]
-            .site
-            .expect("a node that is built has a site")
-        {
+        match self.region[id].site.expect("a node that is built has a site") {
             Site::After(anchor) => {
                 let next = self.anchors[anchor.0].expect("an anchor has a site");
                 (self.origins.values[anchor.0].as_instruction(), next)
@@ -287,10 +266,7 @@ impl Patch<'_> {
     /// Gives a new instruction what it inherits from the one that it is derived from.
     fn adopt(&mut self, id: Id, value: Value) -> Value {
         // The builder folds constants, and a cast to the same type.
-        let Some(new) = value
-            .as_instruction()
-            .filter(|new| new.uses().next().is_none())
-        else {
+        let Some(new) = value.as_instruction().filter(|new| new.uses().next().is_none()) else {
             return value;
         };
         let op = &self.region[id].op;

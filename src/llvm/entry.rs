@@ -10,11 +10,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// `llvm::PassPluginLibraryInfo`, which gained a fifth word in LLVM 22.
 #[repr(C)]
 pub struct PluginInfo(
-    [usize; if matches!(env!("LLVM_MAJOR").as_bytes(), b"19" | b"20" | b"21") {
-        4
-    } else {
-        5
-    }],
+    [usize; if matches!(env!("LLVM_MAJOR").as_bytes(), b"19" | b"20" | b"21") { 4 } else { 5 }],
 );
 
 /// The entry point. It is defined here because a cdylib exports only Rust's symbols.
@@ -43,11 +39,8 @@ extern "C" fn polarity_create(place: &Place) -> Option<Box<Pass>> {
             Ok(_) if place.is_pre_link => Placement::BeforeLink,
             Ok(level) => Placement::BeforeCodeGen { level },
         };
-        let pass = Pass::new(
-            placement,
-            &place.command_line.to_owned(),
-            &place.parameters.to_owned(),
-        )?;
+        let pass =
+            Pass::new(placement, &place.command_line.to_owned(), &place.parameters.to_owned())?;
         Ok(pass.map(Box::new))
     })
 }
@@ -65,10 +58,8 @@ extern "C" fn polarity_destroy(pass: Box<Pass>) {
 /// Turns an error or a panic into an ordinary fatal error of the host.
 fn guard<T>(work: impl FnOnce() -> Result<T, String>) -> T {
     let internal = |_| Err("internal error; POLARITY_OPTIONS=rules=none turns the pass off".into());
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(internal)
-        .unwrap_or_else(|message| {
-            // SAFETY: the message outlives the call, which does not return.
-            unsafe { shim::polarityFail(Text::new(&format!("polarity: {message}"))) }
-        })
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal).unwrap_or_else(|message| {
+        // SAFETY: the message outlives the call, which does not return.
+        unsafe { shim::polarityFail(Text::new(&format!("polarity: {message}"))) }
+    })
 }

@@ -23,17 +23,13 @@ impl Host {
             _ => return None,
         };
         // SAFETY: the host is live, and the instruction is a compare.
-        unsafe { shim::polarityCompareCost(self.0, compare.0.0, predicate) }
-            .try_into()
-            .ok()
+        unsafe { shim::polarityCompareCost(self.0, compare.0.0, predicate) }.try_into().ok()
     }
 
     /// `None` if the target cannot lower it.
     pub fn cost(&self, instruction: Instruction) -> Option<u64> {
         // SAFETY: the host and the instruction are live.
-        unsafe { shim::polarityInstructionCost(self.0, instruction.0.0) }
-            .try_into()
-            .ok()
+        unsafe { shim::polarityInstructionCost(self.0, instruction.0.0) }.try_into().ok()
     }
 
     pub fn is_legal(&self, ty: Ty) -> bool {
@@ -69,10 +65,7 @@ impl Host {
     pub fn remark(&self, passed: bool, name: &str, at: Instruction, parts: &[(&str, String)]) {
         let parts: Vec<_> = parts
             .iter()
-            .map(|(key, value)| RemarkPart {
-                key: Text::new(key),
-                value: Text::new(value),
-            })
+            .map(|(key, value)| RemarkPart { key: Text::new(key), value: Text::new(value) })
             .collect();
         // SAFETY: the host and the instruction are live, and the list has the length given.
         unsafe {

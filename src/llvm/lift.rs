@@ -20,18 +20,12 @@ impl Lifted {
         let function = host.function();
         let reachable = reachable(function);
         let blocks: Vec<BasicBlock> = function.blocks().collect();
-        let instructions: Vec<Instruction> = function
-            .instructions()
-            .filter(|at| reachable.contains(&at.block()))
-            .collect();
+        let instructions: Vec<Instruction> =
+            function.instructions().filter(|at| reachable.contains(&at.block())).collect();
         let mut lifter = Lifter {
             host,
             values: instructions.iter().map(|at| **at).collect(),
-            ids: instructions
-                .iter()
-                .enumerate()
-                .map(|(index, at)| (**at, Id(index)))
-                .collect(),
+            ids: instructions.iter().enumerate().map(|(index, at)| (**at, Id(index))).collect(),
             blocks: blocks
                 .iter()
                 .enumerate()
@@ -41,23 +35,15 @@ impl Lifted {
             effects: 0,
             last_store: None,
         };
-        let mut nodes: Vec<Node> = instructions
-            .iter()
-            .map(|&at| lifter.instruction(at))
-            .collect();
+        let mut nodes: Vec<Node> = instructions.iter().map(|&at| lifter.instruction(at)).collect();
         nodes.extend(
             (nodes.len()..lifter.values.len()).map(|index| leaf(Id(index), lifter.values[index])),
         );
-        Self {
-            region: Region::new(nodes, function.is_big_endian()),
-            values: lifter.values,
-            blocks,
-        }
+        Self { region: Region::new(nodes, function.is_big_endian()), values: lifter.values, blocks }
     }
 
     pub fn seed(&self, cut: &Cut) -> Instruction {
-        self.instruction(cut.seed)
-            .expect("a seed is an instruction")
+        self.instruction(cut.seed).expect("a seed is an instruction")
     }
 
     pub fn instruction(&self, id: Id) -> Option<Instruction> {
@@ -101,15 +87,11 @@ impl Instruction {
                 predicate: read(PREDICATES, self.predicate()?)?,
                 same_sign: self.has_same_sign(),
             },
-            Opcode::LLVMFCmp => Op::FCmp {
-                outcomes: self.predicate()?,
-                flags: self.fast_math_flags(),
-            },
+            Opcode::LLVMFCmp => {
+                Op::FCmp { outcomes: self.predicate()?, flags: self.fast_math_flags() }
+            }
             Opcode::LLVMXor if self.operands().any(is_all_ones) => Op::Not,
-            Opcode::LLVMSelect => Op::Select {
-                swapped: false,
-                flags: self.fast_math_flags(),
-            },
+            Opcode::LLVMSelect => Op::Select { swapped: false, flags: self.fast_math_flags() },
             Opcode::LLVMShuffleVector => Op::Shuffle(self.shuffle_order().collect()),
             Opcode::LLVMInsertElement => Op::Insert,
             Opcode::LLVMExtractElement => Op::Extract,
@@ -135,9 +117,7 @@ impl Instruction {
 fn is_all_ones(value: Value) -> bool {
     value.is_constant()
         && !value.is_poison()
-        && value
-            .as_constant()
-            .is_some_and(|c| c.all(|lane| lane == -1))
+        && value.as_constant().is_some_and(|c| c.all(|lane| lane == -1))
 }
 
 /// Whether `value` is a vector mask extended to bytes.
@@ -174,19 +154,14 @@ impl Lifter<'_> {
         let is_terminator = at.next().is_none();
         self.effects += usize::from(is_terminator || at.has_side_effects());
         let has_room = !is_terminator && !is_in_dispatch_pad(at);
-        let op = self
-            .op_in_context(at)
-            .filter(|_| has_room || at.opcode() == Opcode::LLVMBr);
+        let op = self.op_in_context(at).filter(|_| has_room || at.opcode() == Opcode::LLVMBr);
         let op = op.unwrap_or(Op::Other(at.opcode() as u32));
         let mut operands: Vec<Value> = at.operands().collect();
         match op {
             Op::Not => _ = operands.remove(usize::from(is_all_ones(operands[1]))),
             Op::Branch { .. } => operands.truncate(1),
-            Op::Store { .. } => operands.extend(
-                self.last_store
-                    .filter(|&last| self.continues(last, at))
-                    .map(|last| *last),
-            ),
+            Op::Store { .. } => operands
+                .extend(self.last_store.filter(|&last| self.continues(last, at)).map(|last| *last)),
             Op::Other(_) => operands.retain(|operand| {
                 operand.as_instruction().is_some()
                     || operand.kind() == LLVMValueKind::LLVMArgumentValueKind
@@ -203,10 +178,7 @@ impl Lifter<'_> {
             }
             _ => {}
         }
-        let args = operands
-            .into_iter()
-            .map(|operand| self.id(operand))
-            .collect();
+        let args = operands.into_iter().map(|operand| self.id(operand)).collect();
         Node {
             site: has_room.then_some(Site::After(self.ids[&*at])),
             block: Some(self.blocks[&at.block()]),
@@ -238,19 +210,13 @@ impl Lifter<'_> {
                 from.collect::<Option<_>>().map(Op::Phi)
             }
             Opcode::LLVMBr => {
-                let targets: Vec<Block> = at
-                    .block()
-                    .successors()
-                    .map(|block| self.blocks[&block])
-                    .collect();
-                Some(Op::Branch {
-                    targets: targets.try_into().ok()?,
-                    swapped: false,
-                })
+                let targets: Vec<Block> =
+                    at.block().successors().map(|block| self.blocks[&block]).collect();
+                Some(Op::Branch { targets: targets.try_into().ok()?, swapped: false })
             }
-            Opcode::LLVMStore if is_narrowed_mask(at.operand(0)) => Some(Op::Store {
-                alignment: at.plain_alignment()?,
-            }),
+            Opcode::LLVMStore if is_narrowed_mask(at.operand(0)) => {
+                Some(Op::Store { alignment: at.plain_alignment()? })
+            }
             Opcode::LLVMLoad if is_vector && at.plain_alignment().is_some() => {
                 let (base, offset) = self.host.function().split_address(at.operand(0));
                 let next = self.runs.len();

@@ -11,13 +11,8 @@ use std::collections::HashMap;
 
 /// The module flags, string attributes and metadata that shape ordinary code. Whatever is not
 /// listed is left behind: it may name debug info, or ask for something that the back end aborts on.
-const MODULE_FLAGS: &[&str] = &[
-    "PIC Level",
-    "PIE Level",
-    "RtLibUseGOT",
-    "direct-access-external-data",
-    "target-abi",
-];
+const MODULE_FLAGS: &[&str] =
+    &["PIC Level", "PIE Level", "RtLibUseGOT", "direct-access-external-data", "target-abi"];
 const SETTINGS: &[&str] = &[
     "target-",
     "tune-cpu",
@@ -46,12 +41,8 @@ const METADATA: &[&str] = &[
 ];
 
 /// Built-in attributes that only some targets can honour.
-const DEMANDS: &[&str] = &[
-    "shadowcallstack",
-    "safestack",
-    "speculative_load_hardening",
-    "sanitize_memtag",
-];
+const DEMANDS: &[&str] =
+    &["shadowcallstack", "safestack", "speculative_load_hardening", "sanitize_memtag"];
 
 pub struct Replica {
     pub(super) builder: Builder,
@@ -77,10 +68,7 @@ impl Replica {
         for attribute in original.attributes(FUNCTION_INDEX) {
             let is_setting =
                 |(key, _): (String, _)| SETTINGS.iter().any(|prefix| key.starts_with(prefix));
-            if attribute
-                .as_pair()
-                .map_or_else(|| keep(attribute), is_setting)
-            {
+            if attribute.as_pair().map_or_else(|| keep(attribute), is_setting) {
                 function.add_attribute(FUNCTION_INDEX, attribute);
             }
         }
@@ -99,9 +87,7 @@ impl Replica {
         let original = vetted.function;
         let keep = |attribute: Attribute| !DEMANDS.iter().any(|name| attribute.is(name));
         let mut replica = Self::new(original, |module| module.add_function_like(original), keep);
-        replica
-            .values
-            .extend(original.parameters().zip(replica.function.parameters()));
+        replica.values.extend(original.parameters().zip(replica.function.parameters()));
         for index in 0..=replica.values.len() as u32 {
             original
                 .attributes(index)
@@ -152,8 +138,7 @@ impl Replica {
             }
         }
         if original.is_data() {
-            self.values
-                .insert(*original, self.builder.source(original.ty()));
+            self.values.insert(*original, self.builder.source(original.ty()));
         }
     }
 
@@ -170,12 +155,7 @@ impl Replica {
 
     fn counterpart(&mut self, value: Value) -> Option<Value> {
         match value.is_constant() {
-            true => Some(
-                *self
-                    .values
-                    .entry(value)
-                    .or_insert_with(|| self.module.import(value)),
-            ),
+            true => Some(*self.values.entry(value).or_insert_with(|| self.module.import(value))),
             false => self.values.get(&value).copied(),
         }
     }
@@ -186,9 +166,7 @@ impl Replica {
             .copies
             .iter()
             .flat_map(|&(from, copy)| {
-                from.operand_uses()
-                    .enumerate()
-                    .map(move |(index, slot)| (slot, (copy, index)))
+                from.operand_uses().enumerate().map(move |(index, slot)| (slot, (copy, index)))
             })
             .collect();
         let values = original
@@ -196,10 +174,7 @@ impl Replica {
             .chain(original.blocks().map(BasicBlock::as_value))
             .chain(original.instructions().map(|at| *at));
         for value in values {
-            let uses: Vec<_> = value
-                .uses()
-                .filter_map(|(slot, _)| slots.get(&slot))
-                .collect();
+            let uses: Vec<_> = value.uses().filter_map(|(slot, _)| slots.get(&slot)).collect();
             if let Some(&counterpart) = self.values.get(&value) {
                 uses.into_iter()
                     .rev()
@@ -221,12 +196,7 @@ impl Replica {
                     .collect(),
                 blocks: blocks
                     .iter()
-                    .map(|block| {
-                        self.blocks
-                            .get(block)
-                            .copied()
-                            .unwrap_or(self.function.entry())
-                    })
+                    .map(|block| self.blocks.get(block).copied().unwrap_or(self.function.entry()))
                     .collect(),
             };
             emitter.apply_at(&origins, region);

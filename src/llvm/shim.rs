@@ -26,11 +26,7 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new<T: AsRef<[u8]> + ?Sized>(bytes: &'a T) -> Self {
         let bytes = bytes.as_ref();
-        Self {
-            data: bytes.as_ptr(),
-            size: bytes.len(),
-            owner: PhantomData,
-        }
+        Self { data: bytes.as_ptr(), size: bytes.len(), owner: PhantomData }
     }
 
     pub fn bytes(self) -> &'a [u8] {

@@ -39,22 +39,9 @@ impl<'a> Slice<'a> {
     pub fn new(lifted: &'a Lifted, cut: &'a Cut) -> Self {
         let region = &cut.region;
         let mut numbers = BTreeSet::new();
-        for node in region
-            .ids()
-            .map(|id| &region[id])
-            .filter(|node| node.op != Op::Input)
-        {
-            let from = if let Op::Phi(from) = &node.op {
-                &from[..]
-            } else {
-                &[]
-            };
-            numbers.extend(
-                node.block
-                    .iter()
-                    .chain(from)
-                    .map(|block| cut.blocks[block.0]),
-            );
+        for node in region.ids().map(|id| &region[id]).filter(|node| node.op != Op::Input) {
+            let from = if let Op::Phi(from) = &node.op { &from[..] } else { &[] };
+            numbers.extend(node.block.iter().chain(from).map(|block| cut.blocks[block.0]));
         }
         let in_order = || numbers.iter().map(|block| lifted.blocks[block.0]);
         let kept: HashSet<BasicBlock> = in_order().collect();
@@ -68,36 +55,23 @@ impl<'a> Slice<'a> {
         let mut blocks = Vec::new();
         let mut detours = Vec::new();
         for original in in_order() {
-            let mut nodes: Vec<Id> = region
-                .ids()
-                .filter(|&id| home(id) == Some(original))
-                .collect();
+            let mut nodes: Vec<Id> =
+                region.ids().filter(|&id| home(id) == Some(original)).collect();
             nodes.sort_by_key(|&id| (!matches!(region[id].op, Op::Phi(_)), cut.nodes[id.0]));
-            let has_branch = nodes
-                .iter()
-                .any(|&id| matches!(region[id].op, Op::Branch { .. }));
-            for next in original
-                .successors()
-                .filter(|next| has_branch && !kept.contains(next))
-            {
+            let has_branch = nodes.iter().any(|&id| matches!(region[id].op, Op::Branch { .. }));
+            for next in original.successors().filter(|next| has_branch && !kept.contains(next)) {
                 if !detours.contains(&next) {
                     detours.push(next);
                 }
             }
             let mut targets = (!has_branch).then(|| reach(original.successors(), &kept));
             // A loop that is alone needs no way out, and is quicker to compile without one.
-            if let Some(targets) = targets
-                .as_mut()
-                .filter(|all| all.iter().flatten().all(|&next| next == original))
+            if let Some(targets) =
+                targets.as_mut().filter(|all| all.iter().flatten().all(|&next| next == original))
             {
                 targets.retain(Option::is_some);
             }
-            blocks.push(SliceBlock {
-                original,
-                nodes,
-                targets,
-                is_detour: false,
-            });
+            blocks.push(SliceBlock { original, nodes, targets, is_detour: false });
         }
         blocks.extend(detours.into_iter().map(|original| SliceBlock {
             original,
@@ -106,9 +80,7 @@ impl<'a> Slice<'a> {
             is_detour: true,
         }));
 
-        let inputs = region
-            .ids()
-            .filter(|&id| region[id].op == Op::Input && home(id).is_none());
+        let inputs = region.ids().filter(|&id| region[id].op == Op::Input && home(id).is_none());
         let entry = lifted.blocks[0];
         Self {
             lifted,
@@ -117,12 +89,8 @@ impl<'a> Slice<'a> {
                 .map(|id| lifted.values[cut.nodes[id.0].0])
                 .filter(|value| value.is_data() && !value.is_constant())
                 .collect(),
-            entry: (!kept.contains(&entry)).then(|| {
-                reach([entry], &kept)
-                    .into_iter()
-                    .filter(Option::is_some)
-                    .collect()
-            }),
+            entry: (!kept.contains(&entry))
+                .then(|| reach([entry], &kept).into_iter().filter(Option::is_some).collect()),
             blocks,
         }
     }
@@ -130,19 +98,9 @@ impl<'a> Slice<'a> {
     pub fn replica(&self, vetted: &Vetted) -> Replica {
         let types = self.parameters.iter().map(|parameter| parameter.ty());
         let mut replica = procedure(vetted, types);
-        replica.values.extend(
-            self.parameters
-                .iter()
-                .copied()
-                .zip(replica.function.parameters()),
-        );
-        let entry = self
-            .entry
-            .as_ref()
-            .map(|targets| (replica.function.append_block(), targets));
-        self.blocks
-            .iter()
-            .for_each(|block| replica.add_block(block.original));
+        replica.values.extend(self.parameters.iter().copied().zip(replica.function.parameters()));
+        let entry = self.entry.as_ref().map(|targets| (replica.function.append_block(), targets));
+        self.blocks.iter().for_each(|block| replica.add_block(block.original));
 
         if let Some((block, targets)) = entry {
             dispatch(&replica, block, targets);
@@ -167,14 +125,9 @@ impl<'a> Slice<'a> {
         let mut escaping = Vec::new();
         for &id in &block.nodes {
             let node = &self.cut.region[id];
-            let at = self
-                .lifted
-                .instruction(self.cut.nodes[id.0])
-                .expect("it is in a block");
+            let at = self.lifted.instruction(self.cut.nodes[id.0]).expect("it is in a block");
             if !matches!(node.op, Op::Phi(_)) {
-                escaping
-                    .drain(..)
-                    .for_each(|value| replica.builder.sink(value));
+                escaping.drain(..).for_each(|value| replica.builder.sink(value));
             }
             let is_simple = at.next().is_some()
                 && !at.is_pad()
@@ -188,19 +141,13 @@ impl<'a> Slice<'a> {
             }
             escaping.extend((node.escapes && at.is_data()).then_some(*at));
         }
-        escaping
-            .into_iter()
-            .for_each(|value| replica.builder.sink(value));
+        escaping.into_iter().for_each(|value| replica.builder.sink(value));
     }
 }
 
 fn procedure(vetted: &Vetted, parameters: impl Iterator<Item = Ty>) -> Replica {
     let keep = |attribute: Attribute| ATTRIBUTES.iter().any(|name| attribute.is(name));
-    Replica::new(
-        vetted.function,
-        |module| module.add_procedure(parameters),
-        keep,
-    )
+    Replica::new(vetted.function, |module| module.add_procedure(parameters), keep)
 }
 
 /// A loop that does nothing but apply `op`, a compare, min or max, to a fresh `ty` and either a
@@ -216,11 +163,8 @@ pub fn specimen(vetted: &Vetted, op: &Op, ty: Type, has_constant: bool) -> Optio
 
     builder.append_to(body);
     let x = builder.binary(Opcode::LLVMAdd, builder.source(vector), invariants[0]);
-    let bound = if has_constant {
-        builder.constant(ty, &Constant::splat(5))
-    } else {
-        invariants[1]
-    };
+    let bound =
+        if has_constant { builder.constant(ty, &Constant::splat(5)) } else { invariants[1] };
     builder.sink(match *op {
         Op::ICmp { predicate, .. } => builder.cast(
             Opcode::LLVMSExt,

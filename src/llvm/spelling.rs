@@ -73,16 +73,8 @@ pub fn read<A: Copy, B: PartialEq>(table: &[(A, B)], theirs: B) -> Option<A> {
 impl Ty {
     pub fn describe(self) -> Type {
         let element = match self.shape() {
-            Shape::Vector {
-                lanes,
-                scalable,
-                element,
-            } => {
-                let lanes = if scalable {
-                    Lanes::Scalable(lanes)
-                } else {
-                    Lanes::Fixed(lanes)
-                };
+            Shape::Vector { lanes, scalable, element } => {
+                let lanes = if scalable { Lanes::Scalable(lanes) } else { Lanes::Fixed(lanes) };
                 return element.describe().with_lanes(lanes);
             }
             Shape::Int(bits) => Element::Int(bits),
@@ -90,10 +82,7 @@ impl Ty {
             Shape::Double => Element::Double,
             _ => Element::Other,
         };
-        Type {
-            element,
-            lanes: Lanes::Scalar,
-        }
+        Type { element, lanes: Lanes::Scalar }
     }
 }
 
@@ -101,11 +90,7 @@ impl Value {
     /// An integer constant, unless a lane is `undef` or an expression.
     pub fn as_constant(self) -> Option<Constant> {
         let read = |lane: Value| {
-            if lane.is_poison() {
-                Some(None)
-            } else {
-                lane.as_int().map(Some)
-            }
+            if lane.is_poison() { Some(None) } else { lane.as_int().map(Some) }
         };
         self.ty().describe().is_int().then_some(())?;
         if self.is_poison() {

@@ -110,29 +110,16 @@ pub struct Vetted {
 impl Vetted {
     pub fn new(host: &Host, backend: &Backend) -> Result<Self, String> {
         let function = host.function();
-        let mut vet = Vet {
-            host,
-            backend,
-            types: HashSet::new(),
-        };
+        let mut vet = Vet { host, backend, types: HashSet::new() };
         let refuse = |what: &str| {
-            Err(format!(
-                "the back end cannot safely be shown {what} in this function"
-            ))
+            Err(format!("the back end cannot safely be shown {what} in this function"))
         };
         let mut stand_ins = HashSet::new();
-        if !function
-            .parameters()
-            .all(|parameter| vet.allows_value(parameter))
-        {
+        if !function.parameters().all(|parameter| vet.allows_value(parameter)) {
             return refuse("a parameter");
         }
         for at in function.instructions() {
-            if !at
-                .operands()
-                .chain([*at])
-                .all(|value| vet.allows_value(value))
-            {
+            if !at.operands().chain([*at]).all(|value| vet.allows_value(value)) {
                 return refuse("a type or a constant");
             }
             if !vet.can_copy(at) {
@@ -146,10 +133,7 @@ impl Vetted {
                 stand_ins.insert(at);
             }
         }
-        Ok(Self {
-            function,
-            stand_ins,
-        })
+        Ok(Self { function, stand_ins })
     }
 
     pub(super) fn is_copyable(&self, at: Instruction) -> bool {
@@ -191,11 +175,7 @@ impl Vet<'_> {
             Shape::OtherFloat => self.host.is_legal(ty),
             Shape::Pointer { address_space } => address_space == 0,
             Shape::Aggregate(parts) => parts.into_iter().all(|part| self.allows_type(part)),
-            Shape::Vector {
-                lanes,
-                scalable,
-                element,
-            } => {
+            Shape::Vector { lanes, scalable, element } => {
                 let bits = element.describe().bits();
                 self.allows_type(element)
                     && matches!(bits, 0 | 1 | 8 | 16 | 32 | 64)
@@ -212,8 +192,7 @@ impl Vet<'_> {
         let shape = ty.describe();
         let has_register = || {
             let full = shape.with_lanes(Lanes::Scalable(128 / shape.bits().max(8)));
-            self.host
-                .is_legal(Builder::new(self.host.function()).ty(full))
+            self.host.is_legal(Builder::new(self.host.function()).ty(full))
         };
         self.host.is_legal(ty)
             || lanes > 1 && lanes.is_power_of_two() && shape.bits() > 0 && has_register()
@@ -221,11 +200,7 @@ impl Vet<'_> {
 
     fn can_copy(&self, at: Instruction) -> bool {
         use Opcode::*;
-        let types = || {
-            at.operands()
-                .chain([*at])
-                .map(|value| value.ty().describe())
-        };
+        let types = || at.operands().chain([*at]).map(|value| value.ty().describe());
         let is_scalable = types().any(|ty| matches!(ty.lanes, Lanes::Scalable(_)));
         if at.is_atomic() || is_scalable && self.host.cost(at).is_none() {
             return false;
@@ -254,18 +229,14 @@ impl Vet<'_> {
             return true;
         }
         let types = at.operands().chain([*at]).map(Value::ty);
-        let vectors: Vec<Ty> = types
-            .flat_map(fields)
-            .filter(|ty| ty.describe().is_vector())
-            .collect();
+        let vectors: Vec<Ty> =
+            types.flat_map(fields).filter(|ty| ty.describe().is_vector()).collect();
         let has_feature = match name.strip_prefix("aarch64.neon.") {
             Some(rest) => {
                 starts_with(rest, NEON)
                     && starts_with(&self.host.function().triple(), &["aarch64", "arm64"])
                     && self.backend.has_feature("neon")
-                    && vectors
-                        .iter()
-                        .all(|ty| ty.describe().is_int() && ty.describe().bits() <= 32)
+                    && vectors.iter().all(|ty| ty.describe().is_int() && ty.describe().bits() <= 32)
             }
             None => SIMD.iter().any(|&(prefix, feature)| {
                 name.starts_with(prefix) && self.backend.has_feature(feature)

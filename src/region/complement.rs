@@ -22,10 +22,7 @@ pub struct Form {
 
 impl Form {
     fn new(op: impl Into<Op>, operands: impl IntoIterator<Item = Operand>) -> Option<Self> {
-        Some(Self {
-            op: op.into(),
-            operands: operands.into_iter().collect(),
-        })
+        Some(Self { op: op.into(), operands: operands.into_iter().collect() })
     }
 
     /// The values whose complements it needs.
@@ -68,21 +65,9 @@ impl Region {
         let all = node.args.iter().copied().map(Complemented);
         match (&node.op, &node.args[..]) {
             (Op::Not, _) => Form::new(Op::Copy, plain),
-            (
-                &Op::ICmp {
-                    predicate,
-                    same_sign,
-                },
-                _,
-            ) => {
+            (&Op::ICmp { predicate, same_sign }, _) => {
                 let predicate = predicate.inverse();
-                Form::new(
-                    Op::ICmp {
-                        predicate,
-                        same_sign,
-                    },
-                    plain,
-                )
+                Form::new(Op::ICmp { predicate, same_sign }, plain)
             }
             (&Op::FCmp { outcomes, flags }, _) => {
                 let outcomes = outcomes ^ 0b1111;
@@ -101,13 +86,7 @@ impl Region {
                     Binary::UAddSat => Form::new(Binary::USubSat, either),
                     Binary::USubSat => Form::new(Binary::UAddSat, first),
                     Binary::AShr => Form::new(kind, first),
-                    _ => Form::new(
-                        Op::Binary {
-                            kind: dual(kind)?,
-                            same_sign,
-                        },
-                        all,
-                    ),
+                    _ => Form::new(Op::Binary { kind: dual(kind)?, same_sign }, all),
                 }
             }
             // De Morgan's law, with the operand that is always read still first.
@@ -148,30 +127,15 @@ impl Region {
             (Op::Popcount, _) => Form::new(Op::Popcount, all),
             (&Op::Select { swapped, flags }, &[c, x, y]) if !self.is_logical(id) => {
                 let swapped = !swapped;
-                Form::new(
-                    Op::Select { swapped, flags },
-                    [Complemented(c), Plain(y), Plain(x)],
-                )
+                Form::new(Op::Select { swapped, flags }, [Complemented(c), Plain(y), Plain(x)])
             }
             (&Op::Branch { targets, swapped }, _) => {
                 let swapped = !swapped;
                 Form::new(Op::Branch { targets, swapped }, all)
             }
-            (
-                &Op::ICmp {
-                    predicate,
-                    same_sign,
-                },
-                &[a, _],
-            ) if self[a].ty.is_int() => {
+            (&Op::ICmp { predicate, same_sign }, &[a, _]) if self[a].ty.is_int() => {
                 let predicate = predicate.swapped();
-                Form::new(
-                    Op::ICmp {
-                        predicate,
-                        same_sign,
-                    },
-                    all,
-                )
+                Form::new(Op::ICmp { predicate, same_sign }, all)
             }
             (&Op::Binary { kind, .. }, _) => match kind {
                 Binary::Xor => Form::new(kind, all),

@@ -158,10 +158,7 @@ impl Region {
 
     pub fn add_constant(&mut self, ty: Type, constant: Constant) -> Id {
         let node = Node::new(Op::Constant(constant.wrap(ty.bits())), ty, Vec::new());
-        self.nodes.push(Node {
-            changed: true,
-            ..node
-        });
+        self.nodes.push(Node { changed: true, ..node });
         Id(self.len() - 1)
     }
 

@@ -25,10 +25,7 @@ pub struct Type {
 
 impl Type {
     pub fn int(bits: u32) -> Self {
-        Self {
-            element: Element::Int(bits),
-            lanes: Lanes::Scalar,
-        }
+        Self { element: Element::Int(bits), lanes: Lanes::Scalar }
     }
 
     /// The width of a lane; zero if it is not a number.
@@ -62,9 +59,7 @@ impl Type {
 
     /// The size of a fixed vector of numbers, if its lanes are whole bytes with no padding.
     pub fn bytes(self) -> Option<i64> {
-        let lanes = self
-            .fixed_lanes()
-            .filter(|_| matches!(self.bits(), 8 | 16 | 32 | 64))?;
+        let lanes = self.fixed_lanes().filter(|_| matches!(self.bits(), 8 | 16 | 32 | 64))?;
         Some(i64::from(lanes) * i64::from(self.bits() / 8))
     }
 
@@ -253,10 +248,7 @@ pub enum Op {
 
 impl Op {
     pub fn icmp(predicate: Predicate) -> Self {
-        Self::ICmp {
-            predicate,
-            same_sign: false,
-        }
+        Self::ICmp { predicate, same_sign: false }
     }
 
     pub fn is_compare(&self) -> bool {
@@ -277,9 +269,6 @@ impl Op {
 
 impl From<Binary> for Op {
     fn from(kind: Binary) -> Self {
-        Self::Binary {
-            kind,
-            same_sign: false,
-        }
+        Self::Binary { kind, same_sign: false }
     }
 }

@@ -186,10 +186,9 @@ impl<'a> Splitter<'a> {
                 Op::Constant(_) | Op::Undef => old.op.clone(),
                 _ if !is_kept => Op::Input,
                 Op::Phi(ref from) => Op::Phi(from.iter().copied().map(&mut local).collect()),
-                Op::Branch { targets, swapped } => Op::Branch {
-                    targets: targets.map(&mut local),
-                    swapped,
-                },
+                Op::Branch { targets, swapped } => {
+                    Op::Branch { targets: targets.map(&mut local), swapped }
+                }
                 Op::Load { .. } if !joins_loads => Op::Other(0),
                 _ => old.op.clone(),
             };
@@ -199,21 +198,12 @@ impl<'a> Splitter<'a> {
                 block: old.block.map(local),
                 member: members.contains(&id),
                 escapes: is_kept && self.users[id.0].iter().any(|user| !kept.contains(user)),
-                ..Node::new(
-                    op,
-                    old.ty,
-                    args.iter().map(|&arg| Id(ids.number(arg))).collect(),
-                )
+                ..Node::new(op, old.ty, args.iter().map(|&arg| Id(ids.number(arg))).collect())
             });
         }
         let mut region = Region::new(nodes, function.big_endian);
         region.tidy();
-        Cut {
-            region,
-            nodes: ids.originals,
-            blocks: blocks.originals,
-            seed,
-        }
+        Cut { region, nodes: ids.originals, blocks: blocks.originals, seed }
     }
 }
 
@@ -225,10 +215,7 @@ struct Numbering<T> {
 
 impl<T> Default for Numbering<T> {
     fn default() -> Self {
-        Self {
-            originals: Vec::new(),
-            numbers: HashMap::new(),
-        }
+        Self { originals: Vec::new(), numbers: HashMap::new() }
     }
 }
 

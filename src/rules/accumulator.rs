@@ -26,13 +26,7 @@ impl Recurrence {
             }
             _ => return None,
         };
-        is_computable_with(region, start).then_some(Self {
-            phi,
-            entry,
-            body,
-            start,
-            next,
-        })
+        is_computable_with(region, start).then_some(Self { phi, entry, body, start, next })
     }
 
     /// Adds to the loop a value that begins as `start`, and is joined with `terms` each time round.

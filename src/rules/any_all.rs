@@ -6,11 +6,7 @@
 use super::{Rule, Then, invert};
 use crate::region::{Binary, Cast, Id, Op, Predicate, Region};
 
-pub const RULE: Rule = Rule {
-    name: "any-all",
-    then: Then::Stop,
-    variants: &[rewrite],
-};
+pub const RULE: Rule = Rule { name: "any-all", then: Then::Stop, variants: &[rewrite] };
 
 fn rewrite(region: &mut Region, id: Id) -> Option<()> {
     let (&Op::ICmp { predicate, .. }, &[bits, word]) = (&region[id].op, &region[id].args[..])

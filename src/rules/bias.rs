@@ -10,22 +10,11 @@ use crate::region::{Binary, Constant, Id, Op, Order, Predicate, Region};
 pub const RULE: Rule = Rule {
     name: "bias",
     then: Then::Stop,
-    variants: &[
-        |region, id| rewrite(region, id, false),
-        |region, id| rewrite(region, id, true),
-    ],
+    variants: &[|region, id| rewrite(region, id, false), |region, id| rewrite(region, id, true)],
 };
 
 fn rewrite(region: &mut Region, id: Id, turned: bool) -> Option<()> {
-    let (
-        Ordering {
-            mut predicate,
-            left,
-            ty,
-            ..
-        },
-        mut bound,
-    ) = Ordering::with_bound(region, id)?;
+    let (Ordering { mut predicate, left, ty, .. }, mut bound) = Ordering::with_bound(region, id)?;
     if predicate.signed {
         return None;
     }
@@ -41,11 +30,7 @@ fn rewrite(region: &mut Region, id: Id, turned: bool) -> Option<()> {
     let [addend, bound] =
         [addend, bound].map(|c| region.add_constant(ty, c.map(|lane| lane ^ ty.signed_min())));
     let biased = region.add_at(id, Binary::Add.into(), ty, &[x, addend]);
-    region.define(
-        id,
-        Op::icmp(Predicate::new(predicate.order, true)),
-        &[biased, bound],
-    );
+    region.define(id, Op::icmp(Predicate::new(predicate.order, true)), &[biased, bound]);
     Some(())
 }
 

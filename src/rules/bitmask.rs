@@ -21,9 +21,7 @@ fn rewrite(region: &mut Region, id: Id, test: Predicate) -> Option<()> {
         return None;
     };
     let ty = region[mask].ty;
-    let count = ty
-        .fixed_lanes()
-        .filter(|&count| ty.is_mask() && count <= 64)?;
+    let count = ty.fixed_lanes().filter(|&count| ty.is_mask() && count <= 64)?;
     let lane_read_by = |user: Id| {
         let node = &region[user];
         (node.op == Op::Extract && node.member).then_some(())?;
@@ -37,9 +35,7 @@ fn rewrite(region: &mut Region, id: Id, test: Predicate) -> Option<()> {
 
     let mut mask = mask;
     if test == Predicate::EQ {
-        let inverse = region
-            .complement(mask, |_| false)
-            .filter(|form| form.op.is_compare())?;
+        let inverse = region.complement(mask, |_| false).filter(|form| form.op.is_compare())?;
         mask = region.add_at(mask, inverse.op, ty, &region[mask].args.clone());
     }
     let word = Type::int(count);
@@ -47,11 +43,7 @@ fn rewrite(region: &mut Region, id: Id, test: Predicate) -> Option<()> {
     let bits = region.add_at(mask, Op::Cast(Cast::Bit), word, &[frozen]);
     let zero = region.add_splat(word, 0);
     for (read, lane) in reads {
-        let position = if region.big_endian {
-            i64::from(count) - 1 - lane
-        } else {
-            lane
-        };
+        let position = if region.big_endian { i64::from(count) - 1 - lane } else { lane };
         let bit = region.add_splat(word, 1 << position);
         let masked = region.add_at(read, Binary::And.into(), word, &[bits, bit]);
         region.define(read, Op::icmp(test), &[masked, zero]);

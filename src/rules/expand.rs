@@ -19,22 +19,7 @@ fn rewrite(region: &mut Region, id: Id) -> Option<()> {
     let ty = region[id].ty;
     let predicate = kind.picks().filter(|_| ty.is_vector())?;
     let [a, b] = [a, b].map(|operand| region.add_frozen(id, operand));
-    let first = region.add_at(
-        id,
-        Op::ICmp {
-            predicate,
-            same_sign,
-        },
-        ty.with_bits(1),
-        &[a, b],
-    );
-    region.define(
-        id,
-        Op::Select {
-            swapped: false,
-            flags: 0,
-        },
-        &[first, a, b],
-    );
+    let first = region.add_at(id, Op::ICmp { predicate, same_sign }, ty.with_bits(1), &[a, b]);
+    region.define(id, Op::Select { swapped: false, flags: 0 }, &[first, a, b]);
     Some(())
 }

@@ -30,10 +30,7 @@ fn rewrite(region: &mut Region, phi: Id, gather: Gather) -> Option<()> {
         return None;
     };
     let mut flag = gather(region, recurrence, kind, test)?;
-    if region
-        .constant(recurrence.start)
-        .and_then(|start| start.as_splat())
-        != Some(identity(kind))
+    if region.constant(recurrence.start).and_then(|start| start.as_splat()) != Some(identity(kind))
     {
         flag = region.add_at(flag, kind.into(), ty, &[recurrence.start, flag]);
     }
@@ -46,13 +43,7 @@ fn identity(kind: Binary) -> i64 {
 }
 
 fn by_extremum(region: &mut Region, recurrence: Recurrence, kind: Binary, test: Id) -> Option<Id> {
-    let Ordering {
-        predicate,
-        left,
-        right,
-        ty,
-        ..
-    } = Ordering::including_ends(region, test)?;
+    let Ordering { predicate, left, right, ty, .. } = Ordering::including_ends(region, test)?;
     let varies = |id: Id| region[id].block == Some(recurrence.body);
     let (predicate, x, bound) = match (varies(left), varies(right)) {
         (true, false) => (predicate, left, right),
@@ -76,15 +67,8 @@ fn by_wide_lanes(
     kind: Binary,
     test: Id,
 ) -> Option<Id> {
-    let ty = region[test]
-        .ty
-        .with_bits(region.natural_width(test).filter(|&bits| bits > 8)?);
-    let wide = region.add(
-        Site::End(recurrence.body),
-        Op::Cast(Cast::SExt),
-        ty,
-        &[test],
-    );
+    let ty = region[test].ty.with_bits(region.natural_width(test).filter(|&bits| bits > 8)?);
+    let wide = region.add(Site::End(recurrence.body), Op::Cast(Cast::SExt), ty, &[test]);
     let [start, zero] = [identity(kind), 0].map(|value| region.add_splat(ty, value));
     let flags = recurrence.add_fold(region, kind, start, &[wide]);
     Some(region.add_at(

@@ -19,11 +19,7 @@ pub const RULE: Rule = Rule {
 };
 
 /// The smallest case: a one-use `icmp` that reaches a select through one-use shuffles.
-pub const SINGLE_USE: Rule = Rule {
-    name: RULE.name,
-    then: Then::Stop,
-    variants: &[single_use],
-};
+pub const SINGLE_USE: Rule = Rule { name: RULE.name, then: Then::Stop, variants: &[single_use] };
 
 type Web = BTreeSet<Id>;
 type Twins = BTreeMap<Id, Id>;
@@ -42,11 +38,7 @@ fn invert(region: &mut Region, seed: Id, reach: Reach) -> Option<()> {
     }
     let web = grow(region, seed, reach)?;
     // A value that nothing carries or absorbs would only become `not` of its twin.
-    let is_absorbed = || {
-        region
-            .users(seed)
-            .any(|user| absorbed(region, user, &web).is_some())
-    };
+    let is_absorbed = || region.users(seed).any(|user| absorbed(region, user, &web).is_some());
     (web.len() > 1 || is_absorbed()).then(|| flip(region, &web))
 }
 
@@ -67,10 +59,7 @@ fn single_use(region: &mut Region, compare: Id) -> Option<()> {
 }
 
 fn is_undefined(region: &Region, id: Id) -> bool {
-    region[id].op == Op::Undef
-        || region
-            .constant(id)
-            .is_some_and(|lanes| lanes.all(|_| false))
+    region[id].op == Op::Undef || region.constant(id).is_some_and(|lanes| lanes.all(|_| false))
 }
 
 /// `~id`, got by inverting the compares behind it.
@@ -95,11 +84,7 @@ fn eligible(region: &Region, reach: Reach) -> Vec<bool> {
             let form = region.complement(id, has_twin);
             !form.is_some_and(|form| form.needs().all(|need| is_met(id, need)))
         };
-        let failing: Vec<Id> = region
-            .ids()
-            .filter(|&id| has_twin(id))
-            .filter(fails)
-            .collect();
+        let failing: Vec<Id> = region.ids().filter(|&id| has_twin(id)).filter(fails).collect();
         if failing.is_empty() {
             return eligible;
         }
@@ -132,14 +117,10 @@ fn grow(region: &Region, seed: Id, reach: Reach) -> Option<Web> {
         pending.extend(twin_form(region, id, &web, has_twin)?.needs());
         for user in region.users(id) {
             let carries = has_twin(user)
-                && twin_form(region, user, &web, has_twin)?
-                    .needs()
-                    .any(|need| need == id);
+                && twin_form(region, user, &web, has_twin)?.needs().any(|need| need == id);
             let absorbs = region.absorb(user).filter(|form| {
                 form.needs().any(|need| need == id)
-                    && form
-                        .needs()
-                        .all(|need| has_twin(need) || region.is_literal(need))
+                    && form.needs().all(|need| has_twin(need) || region.is_literal(need))
             });
             match absorbs {
                 Some(form) if !carries || reach == Reach::Free => pending.extend(form.needs()),
@@ -164,25 +145,17 @@ fn absorbed(region: &Region, user: Id, web: &Web) -> Option<Form> {
     let form = region.absorb(user)?;
     let in_web = |need| web.contains(&need);
     let fits = form.needs().any(in_web)
-        && form
-            .needs()
-            .all(|need| in_web(need) || region.is_literal(need));
+        && form.needs().all(|need| in_web(need) || region.is_literal(need));
     // An operation that could do either has been chosen to carry, by being in the web.
     let carries = in_web(user) && region[user].op.binary().is_some();
     (region[user].member && fits && !carries).then_some(form)
 }
 
 fn flip(region: &mut Region, web: &Web) {
-    let consumers: Vec<(Id, Form)> = region
-        .live()
-        .filter_map(|user| Some((user, absorbed(region, user, web)?)))
-        .collect();
+    let consumers: Vec<(Id, Form)> =
+        region.live().filter_map(|user| Some((user, absorbed(region, user, web)?))).collect();
     // A `not` has its twin already. The others are named before they are defined, for the cycles.
-    let moved: Vec<Id> = web
-        .iter()
-        .copied()
-        .filter(|&id| region[id].op != Op::Not)
-        .collect();
+    let moved: Vec<Id> = web.iter().copied().filter(|&id| region[id].op != Op::Not).collect();
     let mut twins = Twins::new();
     for &id in web {
         let twin = match region[id].op {

@@ -7,20 +7,11 @@
 use super::{Ordering, Rule, Then};
 use crate::region::{Binary, Id, Op, Order, Predicate, Region};
 
-pub const RULE: Rule = Rule {
-    name: "min-max",
-    then: Then::Stop,
-    variants: &[one_bound, two_bounds],
-};
+pub const RULE: Rule =
+    Rule { name: "min-max", then: Then::Stop, variants: &[one_bound, two_bounds] };
 
 fn one_bound(region: &mut Region, id: Id) -> Option<()> {
-    let Ordering {
-        predicate,
-        left,
-        right,
-        ty,
-        ..
-    } = Ordering::of(region, id)?;
+    let Ordering { predicate, left, right, ty, .. } = Ordering::of(region, id)?;
     let kind = clamp(predicate.swapped())?;
     let right = region.add_frozen(id, right);
     let extreme = region.add_at(id, kind.into(), ty, &[left, right]);
@@ -35,20 +26,13 @@ fn two_bounds(region: &mut Region, id: Id) -> Option<()> {
         return None;
     };
     let inside = |predicate: Predicate| {
-        if kind == Binary::And {
-            predicate
-        } else {
-            predicate.inverse()
-        }
+        if kind == Binary::And { predicate } else { predicate.inverse() }
     };
     let (a, b) = (Ordering::of(region, a)?, Ordering::of(region, b)?);
     if a.left != b.left || a.predicate != b.predicate.swapped() {
         return None;
     }
-    let bounds = [
-        (clamp(inside(a.predicate))?, a.right),
-        (clamp(inside(b.predicate))?, b.right),
-    ];
+    let bounds = [(clamp(inside(a.predicate))?, a.right), (clamp(inside(b.predicate))?, b.right)];
     let x = region.add_frozen(id, a.left);
     let clamped = bounds.map(|(kind, bound)| region.add_at(id, kind.into(), a.ty, &[x, bound]));
     region.define(id, Op::icmp(inside(Predicate::EQ)), &clamped);

@@ -41,11 +41,8 @@ pub const ALL: &[&Rule] = &[
 
 /// The names of `rules`, each once, in the order of the manual.
 pub fn names(rules: &[&Rule]) -> String {
-    let names: Vec<&str> = ALL
-        .iter()
-        .filter(|rule| rules.contains(rule))
-        .map(|rule| rule.name)
-        .collect();
+    let names: Vec<&str> =
+        ALL.iter().filter(|rule| rules.contains(rule)).map(|rule| rule.name).collect();
     names.join(", ")
 }
 
@@ -149,23 +146,14 @@ struct Ordering {
 impl Ordering {
     fn of(region: &Region, id: Id) -> Option<Self> {
         Self::including_ends(region, id).filter(|own| {
-            region[id].op
-                == Op::ICmp {
-                    predicate: own.predicate,
-                    same_sign: own.same_sign,
-                }
+            region[id].op == Op::ICmp { predicate: own.predicate, same_sign: own.same_sign }
         })
     }
 
     /// Also reads `x == 0` as `x <=u 0`, and likewise `!=` and the other end of the range.
     fn including_ends(region: &Region, id: Id) -> Option<Self> {
-        let (
-            &Op::ICmp {
-                mut predicate,
-                same_sign,
-            },
-            &[left, right],
-        ) = (&region[id].op, &region[id].args[..])
+        let (&Op::ICmp { mut predicate, same_sign }, &[left, right]) =
+            (&region[id].op, &region[id].args[..])
         else {
             return None;
         };
@@ -175,21 +163,11 @@ impl Ordering {
                 -1 => Predicate::new(Order::Ge, false),
                 _ => return None,
             };
-            predicate = if predicate == Predicate::EQ {
-                at_end
-            } else {
-                at_end.inverse()
-            };
+            predicate = if predicate == Predicate::EQ { at_end } else { at_end.inverse() };
         }
         let ty = region[left].ty;
         let fits = ty.is_vector() && ty.is_int() && (2..=64).contains(&ty.bits());
-        fits.then_some(Self {
-            predicate,
-            same_sign,
-            left,
-            right,
-            ty,
-        })
+        fits.then_some(Self { predicate, same_sign, left, right, ty })
     }
 
     /// The same, with the constant on its right.

@@ -9,22 +9,14 @@
 use super::{Ordering, Rule, Then, strictness};
 use crate::region::{Binary, Cast, Id, Op, Order, Predicate, Region};
 
-pub const RULE: Rule = Rule {
-    name: "saturation",
-    then: Then::Stop,
-    variants: &[as_sign, as_one],
-};
+pub const RULE: Rule = Rule { name: "saturation", then: Then::Stop, variants: &[as_sign, as_one] };
 
 fn as_sign(region: &mut Region, id: Id) -> Option<()> {
     let (ordering, bound) = Ordering::with_bound(region, id)?;
     let bound = match ordering.predicate {
         Predicate { signed: true, .. } => return None,
-        Predicate {
-            order: Order::Gt, ..
-        } => bound,
-        Predicate {
-            order: Order::Ge, ..
-        } => strictness::toggle(&ordering, &bound)?.1,
+        Predicate { order: Order::Gt, .. } => bound,
+        Predicate { order: Order::Ge, .. } => strictness::toggle(&ordering, &bound)?.1,
         _ => return None,
     };
     let Ordering { left, ty, .. } = ordering;
@@ -39,11 +31,7 @@ fn as_sign(region: &mut Region, id: Id) -> Option<()> {
     let amount = region.add_constant(ty, amount);
     let moved = region.add_at(id, kind.into(), ty, &[left, amount]);
     let zero = region.add_splat(ty, 0);
-    region.define(
-        id,
-        Op::icmp(Predicate::new(Order::Lt, true)),
-        &[moved, zero],
-    );
+    region.define(id, Op::icmp(Predicate::new(Order::Lt, true)), &[moved, zero]);
     Some(())
 }
 
@@ -51,13 +39,8 @@ fn as_one(region: &mut Region, id: Id) -> Option<()> {
     let (Op::Cast(Cast::ZExt), &[mask]) = (&region[id].op, &region[id].args[..]) else {
         return None;
     };
-    let Ordering {
-        predicate,
-        left,
-        right,
-        ty,
-        ..
-    } = Ordering::of(region, mask).filter(|ordering| ordering.ty == region[id].ty)?;
+    let Ordering { predicate, left, right, ty, .. } =
+        Ordering::of(region, mask).filter(|ordering| ordering.ty == region[id].ty)?;
     let operands = match (predicate.order, predicate.signed) {
         (Order::Gt, false) => [left, right],
         (Order::Lt, false) => [right, left],

@@ -7,11 +7,7 @@
 use super::{Rule, Then};
 use crate::region::{Constant, Id, Op, Region};
 
-pub const RULE: Rule = Rule {
-    name: "select-shuffle",
-    then: Then::Continue,
-    variants: &[rewrite],
-};
+pub const RULE: Rule = Rule { name: "select-shuffle", then: Then::Continue, variants: &[rewrite] };
 
 fn rewrite(region: &mut Region, id: Id) -> Option<()> {
     let (select @ Op::Select { .. }, &[condition, x, y]) =
@@ -25,11 +21,7 @@ fn rewrite(region: &mut Region, id: Id) -> Option<()> {
     let masks = region[condition].args.clone();
     let lanes = region[masks[0]].ty.lanes;
     let count = region[masks[0]].ty.fixed_lanes()?;
-    let sources = if order.all(|lane| lane < count.into()) {
-        1
-    } else {
-        2
-    };
+    let sources = if order.all(|lane| lane < count.into()) { 1 } else { 2 };
     let is_alike = |arm: Id| match &region[arm].op {
         Op::Constant(constant) => constant.as_splat().is_some(),
         Op::Shuffle(own) => {
@@ -56,6 +48,5 @@ fn rewrite(region: &mut Region, id: Id) -> Option<()> {
 }
 
 fn agree(one: &Constant, other: &Constant) -> bool {
-    one.zip(other, |a, b| a - b)
-        .all(|difference| difference == 0)
+    one.zip(other, |a, b| a - b).all(|difference| difference == 0)
 }

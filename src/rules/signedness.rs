@@ -6,31 +6,13 @@
 use super::{Ordering, Rule, Then};
 use crate::region::{Binary, Id, Op, Order, Predicate, Region};
 
-pub const RULE: Rule = Rule {
-    name: "signedness",
-    then: Then::Continue,
-    variants: &[compare, min_max],
-};
+pub const RULE: Rule =
+    Rule { name: "signedness", then: Then::Continue, variants: &[compare, min_max] };
 
 fn compare(region: &mut Region, id: Id) -> Option<()> {
-    let Ordering {
-        predicate,
-        same_sign,
-        left,
-        right,
-        ..
-    } = Ordering::of(region, id)?;
+    let Ordering { predicate, same_sign, left, right, .. } = Ordering::of(region, id)?;
     let predicate = Predicate::new(predicate.order, !predicate.signed);
-    same_sign.then(|| {
-        region.define(
-            id,
-            Op::ICmp {
-                predicate,
-                same_sign,
-            },
-            &[left, right],
-        )
-    })
+    same_sign.then(|| region.define(id, Op::ICmp { predicate, same_sign }, &[left, right]))
 }
 
 fn min_max(region: &mut Region, id: Id) -> Option<()> {

@@ -7,11 +7,7 @@ use super::{Rule, Then, widen};
 use crate::region::{Id, Op, Region};
 use std::iter::successors;
 
-pub const RULE: Rule = Rule {
-    name: "store-join",
-    then: Then::Continue,
-    variants: &[rewrite],
-};
+pub const RULE: Rule = Rule { name: "store-join", then: Then::Continue, variants: &[rewrite] };
 
 fn rewrite(region: &mut Region, last: Id) -> Option<()> {
     let is_store = |id: &Id| matches!(region[*id].op, Op::Store { .. }) && region[*id].member;

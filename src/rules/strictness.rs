@@ -6,11 +6,7 @@
 use super::{Ordering, Rule, Then};
 use crate::region::{Constant, Id, Op, Order, Predicate, Region};
 
-pub const RULE: Rule = Rule {
-    name: "strictness",
-    then: Then::Stop,
-    variants: &[rewrite],
-};
+pub const RULE: Rule = Rule { name: "strictness", then: Then::Stop, variants: &[rewrite] };
 
 fn rewrite(region: &mut Region, id: Id) -> Option<()> {
     let (ordering, bound) = Ordering::with_bound(region, id)?;
@@ -31,10 +27,6 @@ pub(super) fn toggle(ordering: &Ordering, bound: &Constant) -> Option<(Predicate
         Order::Gt => (Order::Ge, 1, !least),
         Order::Eq | Order::Ne => return None,
     };
-    let stepped = bound
-        .map(|lane| lane.wrapping_add(step))
-        .wrap(ordering.ty.bits());
-    bound
-        .all(|lane| lane != end)
-        .then_some((Predicate::new(order, signed), stepped))
+    let stepped = bound.map(|lane| lane.wrapping_add(step)).wrap(ordering.ty.bits());
+    bound.all(|lane| lane != end).then_some((Predicate::new(order, signed), stepped))
 }

@@ -7,14 +7,7 @@ use std::collections::HashMap;
 pub fn concatenation(region: &mut Region, site: Site, parts: Vec<Id>) -> Option<Id> {
     region[parts[0]].ty.fixed_lanes()?;
     parts.len().is_power_of_two().then_some(())?;
-    Some(
-        Widener {
-            region,
-            site,
-            done: HashMap::new(),
-        }
-        .widen(parts),
-    )
+    Some(Widener { region, site, done: HashMap::new() }.widen(parts))
 }
 
 /// The same, in whichever order suits their loads.
@@ -29,12 +22,7 @@ fn first_offset(region: &Region, mut id: Id) -> Option<i64> {
         match region[id].op {
             Op::Load { offset, .. } => return Some(offset),
             Op::Phi(_) => return None,
-            _ => {
-                id = *region[id]
-                    .args
-                    .iter()
-                    .find(|&&arg| !region[arg].args.is_empty())?
-            }
+            _ => id = *region[id].args.iter().find(|&&arg| !region[arg].args.is_empty())?,
         }
     }
 }
@@ -48,29 +36,19 @@ struct Widener<'a> {
 impl Widener<'_> {
     /// The concatenation of `parts`: fixed vectors of one type.
     fn widen(&mut self, parts: Vec<Id>) -> Id {
-        if let Some(&wide) = self
-            .done
-            .get(&parts)
-            .or(parts.first().filter(|_| parts.len() == 1))
-        {
+        if let Some(&wide) = self.done.get(&parts).or(parts.first().filter(|_| parts.len() == 1)) {
             return wide;
         }
         let first = self.region[parts[0]].clone();
         let (lanes, ty) = self.shape(&parts);
-        let constants: Option<Vec<&Constant>> = parts
-            .iter()
-            .map(|&part| self.region.constant(part))
-            .collect();
+        let constants: Option<Vec<&Constant>> =
+            parts.iter().map(|&part| self.region.constant(part)).collect();
         let wide = if let Some(constants) = constants {
-            let all = constants
-                .iter()
-                .flat_map(|c| (0..lanes as usize).map(|lane| c.lane(lane)));
+            let all = constants.iter().flat_map(|c| (0..lanes as usize).map(|lane| c.lane(lane)));
             self.region.add_constant(ty, all.collect())
         } else if parts.iter().all(|&part| part == parts[0]) {
             // The same value throughout, so most likely an invariant: repeat it where it is made.
-            let order = (0..parts.len())
-                .flat_map(|_| 0..lanes)
-                .map(|lane| Some(lane.into()));
+            let order = (0..parts.len()).flat_map(|_| 0..lanes).map(|lane| Some(lane.into()));
             self.region.add(
                 first.site.unwrap_or(self.site),
                 Op::Shuffle(order.collect()),
@@ -82,12 +60,7 @@ impl Widener<'_> {
         } else if self.are_lanewise_alike(&parts) {
             let args: Vec<Id> = (0..first.args.len())
                 .map(|position| {
-                    self.widen(
-                        parts
-                            .iter()
-                            .map(|&part| self.region[part].args[position])
-                            .collect(),
-                    )
+                    self.widen(parts.iter().map(|&part| self.region[part].args[position]).collect())
                 })
                 .collect();
             self.region.add(self.site, first.op, ty, &args)
@@ -102,10 +75,7 @@ impl Widener<'_> {
     fn shape(&self, parts: &[Id]) -> (u32, Type) {
         let ty = self.region[parts[0]].ty;
         let lanes = ty.fixed_lanes().expect("only fixed vectors are widened");
-        (
-            lanes,
-            ty.with_lanes(Lanes::Fixed(lanes * parts.len() as u32)),
-        )
+        (lanes, ty.with_lanes(Lanes::Fixed(lanes * parts.len() as u32)))
     }
 
     fn are_adjacent_loads(&self, parts: &[Id]) -> bool {
@@ -114,11 +84,7 @@ impl Widener<'_> {
             return false;
         };
         let is_in_place = |(index, &part): (i64, &Id)| {
-            self.region[part].op
-                == Op::Load {
-                    run,
-                    offset: offset.wrapping_add(index * bytes),
-                }
+            self.region[part].op == Op::Load { run, offset: offset.wrapping_add(index * bytes) }
         };
         (0..).zip(parts).all(is_in_place)
     }
@@ -151,7 +117,6 @@ impl Widener<'_> {
         let (low, high) = parts.split_at(parts.len() / 2);
         let halves = [self.concatenate(low), self.concatenate(high)];
         let order = (0..i64::from(lanes) * parts.len() as i64).map(Some);
-        self.region
-            .add(self.site, Op::Shuffle(order.collect()), ty, &halves)
+        self.region.add(self.site, Op::Shuffle(order.collect()), ty, &halves)
     }
 }

@@ -41,17 +41,13 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(rules: &'a [&'static Rule]) -> Self {
-        Self {
-            rules,
-            lessons: HashMap::new(),
-        }
+        Self { rules, lessons: HashMap::new() }
     }
 
     pub fn run(&mut self, region: &Region, pricer: Result<impl Pricer, Stop>) -> Outcome {
         let mut outcome = Outcome::default();
-        outcome.stop = pricer
-            .and_then(|mut pricer| self.improve(&mut outcome, region, &mut pricer))
-            .err();
+        outcome.stop =
+            pricer.and_then(|mut pricer| self.improve(&mut outcome, region, &mut pricer)).err();
         outcome
     }
 
@@ -63,11 +59,7 @@ impl<'a> Search<'a> {
     ) -> Result<(), Stop> {
         let mut current = Spelling::of(region);
         let mut tried = Vec::new();
-        while let Some(kind) = current
-            .kinds()
-            .into_iter()
-            .find(|kind| !tried.contains(kind))
-        {
+        while let Some(kind) = current.kinds().into_iter().find(|kind| !tried.contains(kind)) {
             let taken = current.rules.len();
             let to_beat = outcome.winner.as_ref().map(|winner| winner.1);
             let mut has_won = false;
@@ -77,11 +69,7 @@ impl<'a> Search<'a> {
                 }
                 let cost = pricer.price(&spelling.region)?;
                 let is_gain = pricer.is_gain(to_beat.unwrap_or(outcome.before), cost);
-                let slot = if is_gain {
-                    &mut outcome.winner
-                } else {
-                    &mut outcome.runner_up
-                };
+                let slot = if is_gain { &mut outcome.winner } else { &mut outcome.runner_up };
                 // Between equals, the one that changes less.
                 if slot.as_ref().is_none_or(|held| {
                     (cost.weighted, spelling.rules.len()) < (held.1.weighted, held.0.rules.len())
@@ -94,11 +82,7 @@ impl<'a> Search<'a> {
             tried.push(kind);
             if let (true, Some((spelling, _))) = (has_won, &outcome.winner) {
                 lesson.push(spelling.rules[taken..].to_vec());
-                if spelling
-                    .rules
-                    .last()
-                    .is_some_and(|rule| rule.then != Then::Continue)
-                {
+                if spelling.rules.last().is_some_and(|rule| rule.then != Then::Continue) {
                     tried.extend(spelling.compares_since(&current));
                 }
                 current = spelling.clone();
@@ -126,10 +110,7 @@ impl<'a> Search<'a> {
             }
         }
         if let Some(won) = self.lessons.get(kind).filter(|_| pricer.is_thrifty()) {
-            moves.retain(|to| {
-                won.iter()
-                    .any(|rules| *rules == to.rules[from.rules.len()..])
-            });
+            moves.retain(|to| won.iter().any(|rules| *rules == to.rules[from.rules.len()..]));
         }
         moves
     }
@@ -137,20 +118,14 @@ impl<'a> Search<'a> {
 
 impl Spelling {
     fn of(region: &Region) -> Self {
-        Self {
-            region: region.clone(),
-            rules: Vec::new(),
-        }
+        Self { region: region.clone(), rules: Vec::new() }
     }
 
     fn proposals(&self, rule: &'static Rule, kind: &Kind) -> impl Iterator<Item = Self> + use<> {
         let rules = [&self.rules[..], &[rule]].concat();
         rule.propose(&self.region, kind)
             .into_iter()
-            .map(move |region| Self {
-                region,
-                rules: rules.clone(),
-            })
+            .map(move |region| Self { region, rules: rules.clone() })
     }
 
     /// Loops first, and then from consumers back to compares: the larger change before the smaller.
@@ -172,23 +147,15 @@ impl Spelling {
 /// Whether any rule has anything to say about `region`.
 pub fn has_moves(region: &Region, rules: &[&Rule]) -> bool {
     let kinds = Kind::among(region, region.ids());
-    kinds.iter().any(|kind| {
-        rules
-            .iter()
-            .rev()
-            .any(|rule| !rule.propose(region, kind).is_empty())
-    })
+    kinds.iter().any(|kind| rules.iter().rev().any(|rule| !rule.propose(region, kind).is_empty()))
 }
 
 /// Has each rule in turn make its proposal number `choice`, whatever that costs.
 pub fn force(region: &Region, rules: &[&'static Rule], choice: usize) -> Option<Spelling> {
     let mut current = Spelling::of(region);
     for rule in rules {
-        let mut all: Vec<Spelling> = current
-            .kinds()
-            .iter()
-            .flat_map(|kind| current.proposals(rule, kind))
-            .collect();
+        let mut all: Vec<Spelling> =
+            current.kinds().iter().flat_map(|kind| current.proposals(rule, kind)).collect();
         if !all.is_empty() {
             current = all.swap_remove(choice % all.len());
         }

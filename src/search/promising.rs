@@ -18,12 +18,7 @@ pub enum Promising {
 
 impl Promising {
     pub fn new(region: &Region, kind: &Kind, pricer: &mut impl Pricer) -> Self {
-        let members = || {
-            region
-                .live()
-                .map(|id| &region[id])
-                .filter(|node| node.member)
-        };
+        let members = || region.live().map(|id| &region[id]).filter(|node| node.member);
         let reads_a_mask =
             |node: &Node| node.op == kind.op && region[node.args[0]].op == Op::Cast(Cast::Bit);
         if kind.op.is_compare() && !kind.ty.is_vector() && members().any(reads_a_mask) {
@@ -38,33 +33,20 @@ impl Promising {
                 }
                 _ => false,
             };
-            return Self::Native {
-                polarity_matters: members().any(has_a_preference),
-            };
+            return Self::Native { polarity_matters: members().any(has_a_preference) };
         }
-        let Op::ICmp {
-            predicate,
-            same_sign,
-        } = kind.op
-        else {
-            return Self::Any {
-                is_canonical_splat: false,
-            };
+        let Op::ICmp { predicate, same_sign } = kind.op else {
+            return Self::Any { is_canonical_splat: false };
         };
         let mut is_native = |signed| {
-            pricer.is_native(&Kind {
-                op: Op::icmp(Predicate::new(Order::Gt, signed)),
-                ..*kind
-            })
+            pricer.is_native(&Kind { op: Op::icmp(Predicate::new(Order::Gt, signed)), ..*kind })
         };
         if same_sign && !is_native(predicate.signed) && is_native(!predicate.signed) {
             return Self::Signedness;
         }
         let is_strict = matches!(predicate.order, Order::Lt | Order::Gt);
         let has_splat = |node: &Node| {
-            region
-                .constant(node.args[1])
-                .is_some_and(|bound| bound.as_splat().is_some())
+            region.constant(node.args[1]).is_some_and(|bound| bound.as_splat().is_some())
         };
         Self::Any {
             is_canonical_splat: is_strict

@@ -7,9 +7,7 @@ use std::{env, panic, thread};
 pub fn in_parallel<Job: Sync>(jobs: &[Job], work: impl Fn(&Job) + Sync) {
     let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
     let worker = || {
-        while let Some(job) = jobs
-            .get(next.fetch_add(1, Relaxed))
-            .filter(|_| !failed.load(Relaxed))
+        while let Some(job) = jobs.get(next.fetch_add(1, Relaxed)).filter(|_| !failed.load(Relaxed))
         {
             if let Err(failure) = panic::catch_unwind(panic::AssertUnwindSafe(|| work(job))) {
                 failed.store(true, Relaxed);
@@ -41,6 +39,5 @@ fn setting(name: &str, default: u64) -> u64 {
     let Ok(text) = env::var(name) else {
         return default;
     };
-    text.parse()
-        .unwrap_or_else(|_| panic!("{name} must be a number, not `{text}`"))
+    text.parse().unwrap_or_else(|_| panic!("{name} must be a number, not `{text}`"))
 }

@@ -83,10 +83,7 @@ pub fn rules() -> &'static [String] {
         let (_, list) = message.split_once("one of: ").expect(&message);
         let words = list.lines().next().unwrap().split(", ");
         let is_group = |word: &str| ["count", "all", "none"].contains(&word);
-        words
-            .filter(|word| !is_group(word))
-            .map(String::from)
-            .collect()
+        words.filter(|word| !is_group(word)).map(String::from).collect()
     });
     &RULES
 }

@@ -3,13 +3,7 @@
 use super::template::Draw;
 
 /// The kinds of value, each with the template of its type. `%M` in a step is any earlier mask.
-const KINDS: [(char, &str); 5] = [
-    ('M', "$M"),
-    ('T', "$T"),
-    ('F', "$F"),
-    ('B', "i1"),
-    ('S', "i32"),
-];
+const KINDS: [(char, &str); 5] = [('M', "$M"), ('T', "$T"), ('F', "$F"), ('B', "i1"), ('S', "i32")];
 
 /// What a program is made of. A step defines `%new`, of the kind given, and may use `%tmp`.
 #[rustfmt::skip]
@@ -74,28 +68,10 @@ struct Program<'a> {
 /// nested `depth` deep. It shows its results in `use` lines, and never a mask.
 pub fn program(draw: &mut Draw, size: usize, depth: usize) -> String {
     draw.define("$same = $order");
-    let inputs = [
-        ('T', "%x"),
-        ('T', "%y"),
-        ('T', "%z"),
-        ('F', "%f"),
-        ('F', "%g"),
-        ('S', "%n"),
-    ];
-    let values = inputs
-        .map(|(kind, name)| Value {
-            kind,
-            name: name.into(),
-            used: true,
-        })
-        .into();
-    let mut program = Program {
-        draw,
-        text: String::new(),
-        values,
-        block: "entry".into(),
-        names: 0,
-    };
+    let inputs = [('T', "%x"), ('T', "%y"), ('T', "%z"), ('F', "%f"), ('F', "%g"), ('S', "%n")];
+    let values = inputs.map(|(kind, name)| Value { kind, name: name.into(), used: true }).into();
+    let mut program =
+        Program { draw, text: String::new(), values, block: "entry".into(), names: 0 };
     program.sequence(size, depth);
     program.observe(0);
     program.text
@@ -118,22 +94,15 @@ impl Program<'_> {
 
     fn step(&mut self, kind: char, step: &str) {
         let name = self.name();
-        let mut text = self
-            .draw
-            .expand(step)
-            .replace("%new", &name)
-            .replace("%tmp", &format!("{name}.t"));
+        let mut text =
+            self.draw.expand(step).replace("%new", &name).replace("%tmp", &format!("{name}.t"));
         for (kind, _) in KINDS {
             while let Some(at) = text.find(&format!("%{kind}")) {
                 text.replace_range(at..at + 2, &self.operand(kind));
             }
         }
         self.line(&text.replace("; ", "\n  "));
-        self.values.push(Value {
-            kind,
-            name,
-            used: false,
-        });
+        self.values.push(Value { kind, name, used: false });
     }
 
     /// An earlier value, more likely a late one. If there is none of its kind, one is made.
@@ -141,11 +110,8 @@ impl Program<'_> {
         if !self.values.iter().any(|value| value.kind == kind) {
             self.step(kind, STEPS.iter().find(|step| step.0 == kind).unwrap().1);
         }
-        let mut fitting: Vec<_> = self
-            .values
-            .iter_mut()
-            .filter(|value| value.kind == kind)
-            .collect();
+        let mut fitting: Vec<_> =
+            self.values.iter_mut().filter(|value| value.kind == kind).collect();
         let [a, b] = [(); 2].map(|()| self.draw.random.below(fitting.len()));
         let value = &mut fitting[a.max(b)];
         value.used = true;
@@ -154,13 +120,8 @@ impl Program<'_> {
 
     fn branch(&mut self, size: usize, depth: usize) {
         let [then, otherwise, join] = [(); 3].map(|()| self.label());
-        let (condition, kind) = (
-            self.operand('B'),
-            *self.draw.random.pick(&['M', 'M', 'T', 'B']),
-        );
-        self.line(&format!(
-            "br i1 {condition}, label %{then}, label %{otherwise}"
-        ));
+        let (condition, kind) = (self.operand('B'), *self.draw.random.pick(&['M', 'M', 'T', 'B']));
+        self.line(&format!("br i1 {condition}, label %{then}, label %{otherwise}"));
         let [first, second] = [then, otherwise].map(|arm| {
             let outer = self.values.len();
             self.start(&arm);
@@ -186,26 +147,12 @@ impl Program<'_> {
         self.start(&head);
         let top = self.text.len();
         for (kind, name, _) in &carried {
-            self.values.push(Value {
-                kind: *kind,
-                name: name.clone(),
-                used: false,
-            });
+            self.values.push(Value { kind: *kind, name: name.clone(), used: false });
         }
         self.sequence(size, depth);
         let mut phis = vec![
-            (
-                format!("%{head}.i"),
-                "i32".into(),
-                "0".into(),
-                format!("%{head}.next"),
-            ),
-            (
-                format!("%{head}.count"),
-                t,
-                "zeroinitializer".into(),
-                format!("%{head}.sum"),
-            ),
+            (format!("%{head}.i"), "i32".into(), "0".into(), format!("%{head}.next")),
+            (format!("%{head}.count"), t, "zeroinitializer".into(), format!("%{head}.sum")),
         ];
         for (kind, name, start) in carried {
             phis.push((name, self.ty(kind), start, self.operand(kind)));
@@ -219,9 +166,7 @@ impl Program<'_> {
             self.text.insert_str(top, &phi);
         }
         self.line(&format!("%{head}.next = add i32 %{head}.i, 1"));
-        self.line(&format!(
-            "%{head}.done = icmp eq i32 %{head}.i, %{head}.last"
-        ));
+        self.line(&format!("%{head}.done = icmp eq i32 %{head}.i, %{head}.last"));
         self.line(&format!("br i1 %{head}.done, label %{exit}, label %{head}"));
         self.start(&exit);
         let total = format!(
@@ -252,8 +197,7 @@ impl Program<'_> {
     }
 
     fn ty(&mut self, kind: char) -> String {
-        self.draw
-            .expand(KINDS.iter().find(|it| it.0 == kind).unwrap().1)
+        self.draw.expand(KINDS.iter().find(|it| it.0 == kind).unwrap().1)
     }
 
     fn label(&mut self) -> String {

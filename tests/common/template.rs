@@ -36,10 +36,7 @@ enum Definition {
 
 impl Draw {
     pub fn new(seed: u64) -> Self {
-        let mut draw = Self {
-            random: Random(seed),
-            definitions: HashMap::new(),
-        };
+        let mut draw = Self { random: Random(seed), definitions: HashMap::new() };
         draw.define(include_str!("prelude.ll.in"));
         if super::llvm_major() < 20 {
             draw.define("$samesign =");
@@ -97,10 +94,7 @@ impl Draw {
 
     /// Gives an expanded body its signature, and spells out the shorthands in it.
     pub fn function(&mut self, body: &str) -> String {
-        let mut text = format!(
-            "define void @f({}) {{\nentry:\n",
-            self.expand("$parameters")
-        );
+        let mut text = format!("define void @f({}) {{\nentry:\n", self.expand("$parameters"));
         for line in body.split(['\n', ';']).map(str::trim) {
             text += &match line.split_once(' ') {
                 Some(("maybe", _)) if self.random.below(3) > 0 => continue,
@@ -116,8 +110,7 @@ impl Draw {
             (Some(Definition::Afresh(text)), _) => self.expand(&text),
             (Some(Definition::Once(text)), _) => {
                 let value = self.expand(&text);
-                self.definitions
-                    .insert(name.into(), Definition::Once(value.clone()));
+                self.definitions.insert(name.into(), Definition::Once(value.clone()));
                 value
             }
             (None, "MAX") => (self.half_range() - 1).to_string(),

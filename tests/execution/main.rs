@@ -42,15 +42,9 @@ fn target_of(seed: u64) -> Target {
 
 fn mask_programs(seed: u64) {
     let mut random = Random(seed);
-    let module: String = (0..PROGRAMS)
-        .map(|number| mask_program(number, random.number()))
-        .collect();
-    let options = [
-        String::new(),
-        "cost=tti".into(),
-        forced(&mut random),
-        forced(&mut random),
-    ];
+    let module: String =
+        (0..PROGRAMS).map(|number| mask_program(number, random.number())).collect();
+    let options = [String::new(), "cost=tti".into(), forced(&mut random), forced(&mut random)];
     compare(seed, &module, PROGRAMS, &options);
 }
 
@@ -70,24 +64,13 @@ fn mask_program(number: u64, seed: u64) -> String {
     let (lanes, width) = draw.random.pick(&shapes);
     draw.define(&format!("$N = {lanes}\n$W = {width}\n$float = float"));
     let mut text = format!("define i32 @f{number}(ptr %in, ptr %out, i64 %length) {{\nentry:\n");
-    for (slot, (name, ty)) in [
-        ("x", "$T"),
-        ("y", "$T"),
-        ("z", "$T"),
-        ("f", "$F"),
-        ("g", "$F"),
-        ("n", "i32"),
-    ]
-    .iter()
-    .enumerate()
+    for (slot, (name, ty)) in
+        [("x", "$T"), ("y", "$T"), ("z", "$T"), ("f", "$F"), ("g", "$F"), ("n", "i32")]
+            .iter()
+            .enumerate()
     {
-        text += &format!(
-            "  %{name}.at = getelementptr i8, ptr %in, i64 {}\n",
-            256 * slot
-        );
-        text += &draw.expand(&format!(
-            "  %{name} = load {ty}, ptr %{name}.at, align 16\n"
-        ));
+        text += &format!("  %{name}.at = getelementptr i8, ptr %in, i64 {}\n", 256 * slot);
+        text += &draw.expand(&format!("  %{name} = load {ty}, ptr %{name}.at, align 16\n"));
     }
     let size = 4 + draw.random.below(10);
     let mut written = 0;
@@ -133,34 +116,22 @@ fn counting_loops(seed: u64) {
     let module = pipe(&mut clang, &source);
     let alone = ["count-join+flag-loop", "count-hoist+store-join"]
         .map(|rule| format!("rules={rule};force={}", random.below(24)));
-    compare(
-        seed,
-        &module,
-        LOOPS,
-        &[&[String::new(), forced(&mut random)], &alone[..]].concat(),
-    );
+    compare(seed, &module, LOOPS, &[&[String::new(), forced(&mut random)], &alone[..]].concat());
 }
 
 /// Runs `@f0` and its like as they are, and as the plugin leaves them under each of the options.
 fn compare(seed: u64, module: &str, functions: u64, options: &[String]) {
     let target = target_of(seed);
-    let table: String = (0..functions)
-        .map(|number| format!("ptr @f{number}, "))
-        .collect();
-    let module = format!(
-        "{module}@programs = constant [{} x ptr] [{table}ptr null]\n",
-        functions + 1
-    );
+    let table: String = (0..functions).map(|number| format!("ptr @f{number}, ")).collect();
+    let module =
+        format!("{module}@programs = constant [{} x ptr] [{table}ptr null]\n", functions + 1);
     let before = pipe(tool("opt").arg("-S").args(target.arguments()), &module);
     let bench = Bench::new(target);
     let expected = bench.hashes(&before);
     assert_eq!(expected.len() as u64, functions);
     let mut changed = false;
     for options in options {
-        let after = pipe(
-            opt(&format!("polarity<{options}>")).args(target.arguments()),
-            &module,
-        );
+        let after = pipe(opt(&format!("polarity<{options}>")).args(target.arguments()), &module);
         if after == before {
             continue;
         }
@@ -174,8 +145,5 @@ fn compare(seed: u64, module: &str, functions: u64, options: &[String]) {
             );
         }
     }
-    assert!(
-        changed,
-        "seed {seed}, {target:?}: the plugin changed nothing"
-    );
+    assert!(changed, "seed {seed}, {target:?}: the plugin changed nothing");
 }

@@ -30,25 +30,16 @@ pub const TARGETS: [Target; 5] = [
 impl Target {
     /// Clang for this target, with no C library.
     pub fn clang(self) -> Command {
-        let cpu = if self.architecture == "aarch64" {
-            "-mcpu"
-        } else {
-            "-march"
-        };
+        let cpu = if self.architecture == "aarch64" { "-mcpu" } else { "-march" };
         let mut clang = tool("clang");
-        clang
-            .arg(format!("--target={}", self.triple()))
-            .arg(format!("{cpu}={}", self.cpu));
+        clang.arg(format!("--target={}", self.triple())).arg(format!("{cpu}={}", self.cpu));
         clang.arg("-ffreestanding");
         clang
     }
 
     /// The arguments that tell `opt` and `llc` of this target.
     pub fn arguments(self) -> [String; 2] {
-        [
-            format!("-mtriple={}", self.triple()),
-            format!("-mcpu={}", self.cpu),
-        ]
+        [format!("-mtriple={}", self.triple()), format!("-mcpu={}", self.cpu)]
     }
 
     fn triple(self) -> String {
@@ -92,9 +83,6 @@ impl Bench {
         if target.architecture != std::env::consts::ARCH {
             programs.arg(format!("qemu-{}", target.architecture));
         }
-        run(programs.arg("./programs").current_dir(directory))
-            .lines()
-            .map(String::from)
-            .collect()
+        run(programs.arg("./programs").current_dir(directory)).lines().map(String::from).collect()
     }
 }

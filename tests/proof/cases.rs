@@ -16,11 +16,7 @@ impl<'a> Case<'a> {
         let shared = parts.next().unwrap();
         let case = |part: &'a str| {
             let (title, template) = part.split_once('\n').unwrap();
-            Self {
-                title,
-                shared,
-                template,
-            }
+            Self { title, shared, template }
         };
         parts.map(case).collect()
     }

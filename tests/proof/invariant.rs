@@ -21,12 +21,7 @@ enum Relation<'a> {
     /// `new = ~old`
     Complement(&'a str),
     /// `new = old + terms * iterations to go`, if each takes the exit test `step` nearer to equality.
-    Ahead {
-        old: &'a str,
-        exit: &'a Instruction<'a>,
-        step: i128,
-        terms: i128,
-    },
+    Ahead { old: &'a str, exit: &'a Instruction<'a>, step: i128, terms: i128 },
     /// `new` is the sum of all vector phis with lanes of its width, across lanes if it is a scalar.
     Total(Type),
 }
@@ -37,30 +32,20 @@ pub fn candidates<'a>(
     phi: &'a Instruction<'a>,
 ) -> impl Iterator<Item = Invariant<'a>> {
     let ty = phi.types[0];
-    let mut alike: Vec<_> = header
-        .phis
-        .iter()
-        .filter(|old| old.types[0] == ty)
-        .map(|old| old.name)
-        .collect();
+    let mut alike: Vec<_> =
+        header.phis.iter().filter(|old| old.types[0] == ty).map(|old| old.name).collect();
     alike.sort_by_key(|old| !phi.name.starts_with(old));
-    let exit = header
-        .terminator()
-        .operands
-        .first()
-        .and_then(|condition| header.definition(condition));
-    let steps = header
-        .body
-        .iter()
-        .filter_map(|it| match (it.opcode, &it.operands[..]) {
-            ("add", [_, Operand::Constant(step, Type { lanes: 1, .. })]) => match step[0] {
-                Element::Bits(step) if (step as i128).unsigned_abs().is_power_of_two() => {
-                    Some(step as i128)
-                }
-                _ => None,
-            },
+    let exit =
+        header.terminator().operands.first().and_then(|condition| header.definition(condition));
+    let steps = header.body.iter().filter_map(|it| match (it.opcode, &it.operands[..]) {
+        ("add", [_, Operand::Constant(step, Type { lanes: 1, .. })]) => match step[0] {
+            Element::Bits(step) if (step as i128).unsigned_abs().is_power_of_two() => {
+                Some(step as i128)
+            }
             _ => None,
-        });
+        },
+        _ => None,
+    });
     let counts = header.body.iter().filter(|it| it.opcode == "zext").count();
     let mut relations = Vec::new();
     for old in alike {
@@ -78,11 +63,7 @@ pub fn candidates<'a>(
         }
     }
     relations.push(Relation::Total(ty));
-    relations.into_iter().map(move |relation| Invariant {
-        header,
-        phi: phi.name,
-        relation,
-    })
+    relations.into_iter().map(move |relation| Invariant { header, phi: phi.name, relation })
 }
 
 impl<'a> Invariant<'a> {
@@ -90,16 +71,10 @@ impl<'a> Invariant<'a> {
     pub fn expected(&self, source: &Machine<'a>) -> Value {
         match self.relation {
             Relation::Same(old) => source.values[old].clone(),
-            Relation::Complement(old) => source.values[old]
-                .iter()
-                .map(|lane| lane.map(|bits| !bits))
-                .collect(),
-            Relation::Ahead {
-                old,
-                exit,
-                step,
-                terms,
-            } => {
+            Relation::Complement(old) => {
+                source.values[old].iter().map(|lane| lane.map(|bits| !bits)).collect()
+            }
+            Relation::Ahead { old, exit, step, terms } => {
                 let mut ahead = source.clone();
                 ahead.run(self.header);
                 let [a, b] = [0, 1].map(|side| ahead.read(&exit.operands[side]).remove(0));
@@ -122,10 +97,7 @@ impl<'a> Invariant<'a> {
                     |phi: &&Instruction| phi.types[0].lanes > 1 && phi.types[0].width == width;
                 let counters = self.header.phis.iter().filter(is_counter);
                 let mut sums = vec![Lane::defined(Term::number(0, width)); lanes];
-                for (n, lane) in counters
-                    .flat_map(|phi| &source.values[phi.name])
-                    .enumerate()
-                {
+                for (n, lane) in counters.flat_map(|phi| &source.values[phi.name]).enumerate() {
                     sums[n % lanes] = sums[n % lanes].zip(lane, |a, b| a + b);
                 }
                 sums

@@ -83,11 +83,7 @@ impl<'a> Function<'a> {
             let jumps_back = |block: &Block| block.terminator().labels.contains(&header.label);
             self.blocks[*position..].iter().any(jumps_back)
         };
-        self.blocks
-            .iter()
-            .enumerate()
-            .filter(is_header)
-            .map(|(_, block)| block)
+        self.blocks.iter().enumerate().filter(is_header).map(|(_, block)| block)
     }
 }
 
@@ -221,9 +217,7 @@ fn element(token: &str, ty: Type) -> Option<Element> {
 fn callee(symbol: &str) -> &str {
     let name = symbol[1..].trim_start_matches("llvm.");
     match name.find(|c: char| c.is_ascii_digit()) {
-        Some(digit) => name[..digit]
-            .rsplit_once('.')
-            .map_or(name, |(stem, _)| stem),
+        Some(digit) => name[..digit].rsplit_once('.').map_or(name, |(stem, _)| stem),
         None => name,
     }
 }

@@ -34,8 +34,7 @@ impl Lane {
     }
 
     pub fn zip(&self, other: &Lane, join: impl FnOnce(Term, Term) -> Term) -> Self {
-        self.map(|bits| join(bits, other.bits.clone()))
-            .poison_if(other.poison.clone())
+        self.map(|bits| join(bits, other.bits.clone())).poison_if(other.poison.clone())
     }
 
     pub fn pick(condition: &Term, then: &Lane, otherwise: &Lane) -> Self {
@@ -70,9 +69,7 @@ pub fn evaluate(opcode: &str, words: &[&str], operands: &[&Lane], width: u32) ->
     };
     let too_far = matches!(opcode, "shl" | "lshr" | "ashr")
         .then(|| bits[1].test("bvuge", &bits[1].like(bits[1].width().into())));
-    let broken = flags
-        .iter()
-        .map(|flag| breaks(flag, opcode, &bits, &result.bits));
+    let broken = flags.iter().map(|flag| breaks(flag, opcode, &bits, &result.bits));
     let poison = Term::any(broken.chain(too_far));
     result.poison_if(poison)
 }
@@ -119,12 +116,8 @@ fn breaks(flag: &str, opcode: &str, operands: &[&Term], result: &Term) -> Term {
     match (flag, opcode, operands) {
         ("nuw" | "nsw", "add" | "sub" | "mul", [a, b]) => {
             let wide = a.width() + if opcode == "mul" { a.width() } else { 1 };
-            let exact = compute(
-                opcode,
-                "",
-                &[&a.resize(wide, signed), &b.resize(wide, signed)],
-                wide,
-            );
+            let exact =
+                compute(opcode, "", &[&a.resize(wide, signed), &b.resize(wide, signed)], wide);
             !exact.equals(&result.resize(wide, signed))
         }
         ("nuw", "shl", [a, b]) => !result.binary("bvlshr", b).equals(a),
@@ -156,10 +149,7 @@ fn icmp(predicate: &str, a: &Term, b: &Term) -> Term {
 
 fn fcmp(predicate: &str, a: &Term, b: &Term) -> Term {
     // Numbers are ordered as their signed magnitudes are, which also makes the two zeros equal.
-    let rank = |x: &Term| {
-        x.negative()
-            .pick(&(x.like(0) - magnitude(x)), &magnitude(x))
-    };
+    let rank = |x: &Term| x.negative().pick(&(x.like(0) - magnitude(x)), &magnitude(x));
     let unordered = is_nan(a) | is_nan(b);
     let holds = match (predicate, &predicate[1..]) {
         ("true" | "ord", _) => Term::truth(true),

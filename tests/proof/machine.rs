@@ -33,18 +33,14 @@ pub struct Machine<'a> {
 
 /// Any value of a type, with poison in any lanes.
 pub fn input(name: &str, ty: Type) -> Value {
-    (0..ty.lanes)
-        .map(|lane| Lane::input(&format!("{name}.{lane}"), &[], ty.width))
-        .collect()
+    (0..ty.lanes).map(|lane| Lane::input(&format!("{name}.{lane}"), &[], ty.width)).collect()
 }
 
 impl<'a> Machine<'a> {
     pub fn new(function: &'a Function<'a>, chooser: Chooser, world: World) -> Self {
         let mut values = HashMap::new();
         for parameter in &function.parameters {
-            let &Operand::Local(name, ty) = parameter else {
-                unreachable!()
-            };
+            let &Operand::Local(name, ty) = parameter else { unreachable!() };
             let mut value = input(name, ty);
             if world.undef == Some(name) {
                 value[0] = Lane::defined(Term::undef(chooser, ty.width));
@@ -86,10 +82,7 @@ impl<'a> Machine<'a> {
         let taken = match (&branch.operands[..], &branch.labels[..]) {
             ([condition], &[then, otherwise]) => {
                 let condition = self.well_defined(condition).is(1);
-                condition.pick(
-                    &Term::truth(then == label),
-                    &Term::truth(otherwise == label),
-                )
+                condition.pick(&Term::truth(then == label), &Term::truth(otherwise == label))
             }
             (_, labels) => Term::truth(labels == [label]),
         };
@@ -138,11 +131,7 @@ impl<'a> Machine<'a> {
     }
 
     fn execute(&mut self, it: &Instruction) -> Value {
-        let operands: Vec<_> = it
-            .operands
-            .iter()
-            .map(|operand| self.read(operand))
-            .collect();
+        let operands: Vec<_> = it.operands.iter().map(|operand| self.read(operand)).collect();
         let last_type = it.types.last().copied().unwrap_or_default();
         match (it.opcode, &operands[..]) {
             ("br", _) => Vec::new(),
@@ -171,9 +160,7 @@ impl<'a> Machine<'a> {
             }
             ("insertelement", [vector, new, index]) => {
                 let index = index[0].map(|index| index.resize(64, false));
-                let outside = index
-                    .bits
-                    .test("bvuge", &index.bits.like(vector.len() as i128));
+                let outside = index.bits.test("bvuge", &index.bits.like(vector.len() as i128));
                 let insert = |(old, lane)| {
                     Lane::pick(&index.bits.is(lane), &new[0], old)
                         .poison_if(index.poison.clone() | outside.clone())
@@ -182,11 +169,8 @@ impl<'a> Machine<'a> {
             }
             ("getelementptr", [base, index]) if it.words.is_empty() => {
                 let size = it.types[0].lanes as i128 * i128::from(it.types[0].width / 8);
-                let offset = |index: Term| {
-                    index
-                        .resize(64, true)
-                        .binary("bvmul", &base[0].bits.like(size))
-                };
+                let offset =
+                    |index: Term| index.resize(64, true).binary("bvmul", &base[0].bits.like(size));
                 vec![base[0].zip(&index[0], |base, index| base + offset(index))]
             }
             ("load", _) if it.words.is_empty() => {
@@ -196,8 +180,7 @@ impl<'a> Machine<'a> {
             }
             ("store", [value, pointer]) => {
                 let addresses = self.access(it, &it.operands[1]);
-                self.written
-                    .extend(addresses.into_iter().zip(self.regroup(value, 8)));
+                self.written.extend(addresses.into_iter().zip(self.regroup(value, 8)));
                 match it.words[..] {
                     [] => {}
                     ["volatile"] => self.observed.extend([&value[..], pointer].concat()),
@@ -214,10 +197,8 @@ impl<'a> Machine<'a> {
                 // A select's condition may be one lane for all.
                 let lanes = operands.iter().map(Vec::len).max().unwrap_or(1);
                 let lane = |lane| {
-                    let operands: Vec<_> = operands
-                        .iter()
-                        .map(|value| &value[lane % value.len()])
-                        .collect();
+                    let operands: Vec<_> =
+                        operands.iter().map(|value| &value[lane % value.len()]).collect();
                     evaluate(opcode, &it.words, &operands, last_type.width)
                 };
                 (0..lanes).map(lane).collect()
@@ -228,34 +209,19 @@ impl<'a> Machine<'a> {
     /// The same bits in lanes of another width. A lane is poison if any of its bits is.
     fn regroup(&self, value: &[Lane], width: u32) -> Value {
         let old = value[0].bits.width();
-        let unit = (1..=old)
-            .rev()
-            .find(|&n| old.is_multiple_of(n) && width.is_multiple_of(n))
-            .unwrap();
+        let unit =
+            (1..=old).rev().find(|&n| old.is_multiple_of(n) && width.is_multiple_of(n)).unwrap();
         let mut pieces = Vec::new();
         for lane in value {
-            let shifts = (0..old / unit).map(|n| {
-                if self.big_endian {
-                    old - unit - n * unit
-                } else {
-                    n * unit
-                }
-            });
+            let shifts = (0..old / unit)
+                .map(|n| if self.big_endian { old - unit - n * unit } else { n * unit });
             pieces.extend(shifts.map(|shift| lane.map(|bits| bits.slice(shift, unit))));
         }
         let join = |first: Lane, second: Lane| {
-            first.zip(&second, |a, b| {
-                if self.big_endian {
-                    a.above(&b)
-                } else {
-                    b.above(&a)
-                }
-            })
+            first.zip(&second, |a, b| if self.big_endian { a.above(&b) } else { b.above(&a) })
         };
         let lanes = pieces.chunks((width / unit) as usize);
-        lanes
-            .map(|pieces| pieces.iter().cloned().reduce(join).unwrap())
-            .collect()
+        lanes.map(|pieces| pieces.iter().cloned().reduce(join).unwrap()).collect()
     }
 
     /// The bytes that a load or store touches. They have to be aligned, and accessible.
@@ -272,9 +238,7 @@ impl<'a> Machine<'a> {
 
     fn byte(&self, address: &Term) -> Lane {
         let overwrite = |old, (at, new): &(Term, Lane)| Lane::pick(&at.equals(address), new, &old);
-        self.written
-            .iter()
-            .fold(Lane::input(&self.memory, &[address], 8), overwrite)
+        self.written.iter().fold(Lane::input(&self.memory, &[address], 8), overwrite)
     }
 }
 
@@ -283,9 +247,5 @@ fn element(vector: &[Lane], index: &Lane) -> Lane {
     let position = index.bits.resize(index.bits.width().max(32), false);
     let consider = |rest, (lane, n)| Lane::pick(&position.is(n), lane, &rest);
     let outside = Lane::poison(vector[0].bits.width());
-    vector
-        .iter()
-        .zip(0..)
-        .fold(outside, consider)
-        .poison_if(index.poison.clone())
+    vector.iter().zip(0..).fold(outside, consider).poison_if(index.poison.clone())
 }

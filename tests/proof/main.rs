@@ -64,18 +64,9 @@ fn known_mistakes_are_refuted() {
             versions = reprint(&versions, false);
         }
         let [source, right, wrong] = &[0, 1, 2].map(|n| Function::parse(&versions[n]));
-        let world = World {
-            big_endian: case.is("big-endian"),
-            undef: case.is("undef").then_some("%x"),
-        };
-        let mut decide = |target| {
-            Claim {
-                source,
-                target,
-                world,
-            }
-            .decide(&mut solver)
-        };
+        let world =
+            World { big_endian: case.is("big-endian"), undef: case.is("undef").then_some("%x") };
+        let mut decide = |target| Claim { source, target, world }.decide(&mut solver);
         assert_eq!(decide(right), Verdict::Proved, "{}", case.title);
         match decide(wrong) {
             Verdict::Counterexample(_) => {}
@@ -91,10 +82,7 @@ fn known_mistakes_are_refuted() {
 fn fuzz_rules() {
     let rules = common::rules();
     let count = |rule: &String| {
-        Case::all_in(&inputs(rule))
-            .iter()
-            .flat_map(|case| case.functions(&mut Random(0)))
-            .count()
+        Case::all_in(&inputs(rule)).iter().flat_map(|case| case.functions(&mut Random(0))).count()
     };
     let batch = rules.iter().map(count).sum::<usize>() as u64;
     fuzz("rule inputs proved", 40, batch, |seed| {
@@ -108,12 +96,7 @@ fn fuzz_rules() {
 #[test]
 #[ignore = "the long form"]
 fn fuzz_programs() {
-    fuzz(
-        "random programs proved",
-        130,
-        PROGRAMS as u64,
-        prove_programs,
-    );
+    fuzz("random programs proved", 130, PROGRAMS as u64, prove_programs);
 }
 
 fn inputs(rule: &str) -> String {
@@ -127,35 +110,22 @@ fn inputs(rule: &str) -> String {
 fn prove_rule(rule: &str, seed: u64) -> BTreeSet<String> {
     let file = inputs(rule);
     let cases = Case::all_in(&file);
-    let titles = cases
-        .iter()
-        .filter(|case| !case.is("guard"))
-        .map(|case| case.title);
+    let titles = cases.iter().filter(|case| !case.is("guard")).map(|case| case.title);
     let mut gaps: BTreeSet<_> = titles.chain(["an undef operand"]).collect();
 
     let (mut random, mut solver) = (Random(seed), Solver::start());
     let draw = |case| iter::repeat(case).zip(Case::functions(case, &mut random));
     let drawn: Vec<_> = cases.iter().flat_map(draw).collect();
-    let sweep: Vec<_> = (0..PROPOSALS)
-        .map(|n| format!("rules={rule};force={n}"))
-        .collect();
+    let sweep: Vec<_> = (0..PROPOSALS).map(|n| format!("rules={rule};force={n}")).collect();
     for big_endian in [false, true] {
-        let (cases, functions): (Vec<_>, Vec<_>) = drawn
-            .iter()
-            .skip(big_endian.into())
-            .step_by(2)
-            .cloned()
-            .unzip();
+        let (cases, functions): (Vec<_>, Vec<_>) =
+            drawn.iter().skip(big_endian.into()).step_by(2).cloned().unzip();
         for rewrite in Rewrite::all(&functions, &sweep, big_endian) {
             let (case, [source, target]) = (cases[rewrite.number], &rewrite.parse());
             let may_unroll = case.is("guard") || case.is("unrolled");
             for undef in iter::once(None).chain(narrow_parameters(source).map(Some)) {
                 let world = World { big_endian, undef };
-                let claim = Claim {
-                    source,
-                    target,
-                    world,
-                };
+                let claim = Claim { source, target, world };
                 let verdict = match case.is("unrolled") {
                     true => claim.decide_unrolled(&mut solver),
                     false => claim.decide(&mut solver),
@@ -163,10 +133,9 @@ fn prove_rule(rule: &str, seed: u64) -> BTreeSet<String> {
                 match verdict {
                     Verdict::Proved => {}
                     Verdict::Bounded if undef.is_some() || may_unroll => {}
-                    verdict => panic!(
-                        "seed {seed}, `{}`, {world:?}, {rewrite}{verdict}",
-                        case.title
-                    ),
+                    verdict => {
+                        panic!("seed {seed}, `{}`, {world:?}, {rewrite}{verdict}", case.title)
+                    }
                 }
                 if undef.is_some() {
                     gaps.remove("an undef operand");
@@ -184,16 +153,12 @@ fn prove_rule(rule: &str, seed: u64) -> BTreeSet<String> {
 /// The parameters to try as `undef`. Each use of one is a quantifier, whose values z3 goes through
 /// one by one, so they have to be narrow.
 fn narrow_parameters<'a>(function: &Function<'a>) -> impl Iterator<Item = &'a str> {
-    let instructions = function
-        .blocks
-        .iter()
-        .flat_map(|block| block.phis.iter().chain(&block.body));
-    let names = instructions
-        .flat_map(|it| &it.operands)
-        .filter_map(|operand| match *operand {
-            Operand::Local(name @ ("%x" | "%y" | "%a"), ty) if ty.width <= 3 => Some(name),
-            _ => None,
-        });
+    let instructions =
+        function.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.body));
+    let names = instructions.flat_map(|it| &it.operands).filter_map(|operand| match *operand {
+        Operand::Local(name @ ("%x" | "%y" | "%a"), ty) if ty.width <= 3 => Some(name),
+        _ => None,
+    });
     BTreeSet::from_iter(names).into_iter()
 }
 
@@ -210,10 +175,7 @@ fn prove_programs(seed: u64) {
     // Each lane that the source freezes is a quantifier, and a loop makes too many of them.
     let is_tractable =
         |text: &String| text.matches("freeze").count() <= usize::from(!text.contains(".done"));
-    let functions: Vec<_> = iter::repeat_with(draw)
-        .filter(is_tractable)
-        .take(PROGRAMS)
-        .collect();
+    let functions: Vec<_> = iter::repeat_with(draw).filter(is_tractable).take(PROGRAMS).collect();
     prove_unrolled(&functions, &[common::forced(&mut random)], seed);
 }
 
@@ -232,22 +194,12 @@ fn prove_followed(rule: &str, seed: u64) {
 
 fn prove_unrolled(functions: &[String], options: &[String], seed: u64) {
     let mut solver = Solver::start();
-    let world = World {
-        big_endian: seed % 2 == 1,
-        undef: None,
-    };
+    let world = World { big_endian: seed % 2 == 1, undef: None };
     let rewrites = Rewrite::all(functions, options, world.big_endian);
-    assert!(
-        !rewrites.is_empty(),
-        "seed {seed}: the plugin changed nothing"
-    );
+    assert!(!rewrites.is_empty(), "seed {seed}: the plugin changed nothing");
     for rewrite in rewrites {
         let [source, target] = &rewrite.parse();
-        let claim = Claim {
-            source,
-            target,
-            world,
-        };
+        let claim = Claim { source, target, world };
         match claim.decide_unrolled(&mut solver) {
             Verdict::Proved | Verdict::Bounded => {}
             verdict => panic!("seed {seed}, {world:?}, {rewrite}{verdict}"),

@@ -62,11 +62,7 @@ impl<'a> Claim<'a> {
     }
 
     pub fn decide_unrolled(self, solver: &mut Solver) -> Verdict {
-        let iterations = if self.world.undef.is_some() {
-            1
-        } else {
-            ITERATIONS
-        };
+        let iterations = if self.world.undef.is_some() { 1 } else { ITERATIONS };
         match solver.can(&self.violation(Loops::Unroll(iterations), &[])) {
             Answer::Never if self.has_loop() => Verdict::Bounded,
             Answer::Never => Verdict::Proved,
@@ -85,16 +81,11 @@ impl<'a> Claim<'a> {
         let headers = self.target.loop_headers();
         let mut phis = headers.flat_map(|header| header.phis.iter().map(|phi| (header.label, phi)));
         let Some((label, phi)) = phis.nth(guesses.len()) else {
-            return matches!(
-                solver.can(&self.violation(Loops::Induct, guesses)),
-                Answer::Never
-            );
+            return matches!(solver.can(&self.violation(Loops::Induct, guesses)), Answer::Never);
         };
         candidates(self.source.block(label), phi).any(|guess| {
-            matches!(
-                solver.can(&self.violation(Loops::Unroll(1), &[guess])),
-                Answer::Never
-            ) && self.holds_by_induction(&[guesses, &[guess]].concat(), solver)
+            matches!(solver.can(&self.violation(Loops::Unroll(1), &[guess])), Answer::Never)
+                && self.holds_by_induction(&[guesses, &[guess]].concat(), solver)
         })
     }
 
@@ -133,12 +124,8 @@ impl<'a> Run<'a, '_> {
         if function.loop_headers().any(|header| header.label == label) {
             let invariants = self.invariants.iter().filter(|it| it.header.label == label);
             for invariant in invariants.clone() {
-                self.source
-                    .observed
-                    .extend(invariant.expected(&self.source));
-                self.target
-                    .observed
-                    .extend(self.target.values[invariant.phi].clone());
+                self.source.observed.extend(invariant.expected(&self.source));
+                self.target.observed.extend(self.target.values[invariant.phi].clone());
             }
             let visits = self.path.iter().filter(|&&seen| seen == label).count();
             match self.loops {
@@ -146,15 +133,11 @@ impl<'a> Run<'a, '_> {
                 Loops::Induct if visits == 0 => {
                     violations.push(self.violation());
                     for phi in &block.phis {
-                        self.source
-                            .values
-                            .insert(phi.name, input(phi.name, phi.types[0]));
+                        self.source.values.insert(phi.name, input(phi.name, phi.types[0]));
                     }
                     // Of all the values that refine the expected one, itself is the worst case.
                     for invariant in invariants {
-                        self.target
-                            .values
-                            .insert(invariant.phi, invariant.expected(&self.source));
+                        self.target.values.insert(invariant.phi, invariant.expected(&self.source));
                     }
                 }
                 _ => return self.violation(),

@@ -21,23 +21,13 @@ impl Rewrite {
         let sources = reprint(functions, big_endian);
         let mut distinct = BTreeMap::new();
         for options in options {
-            let targets = transform(
-                functions,
-                &mut opt(&format!("polarity<{options}>")),
-                big_endian,
-            );
+            let targets =
+                transform(functions, &mut opt(&format!("polarity<{options}>")), big_endian);
             for (number, (source, target)) in sources.iter().zip(targets).enumerate() {
                 if *source != target {
                     let (options, source) = (options.clone(), source.clone());
-                    distinct.insert(
-                        (number, target.clone()),
-                        Self {
-                            number,
-                            options,
-                            source,
-                            target,
-                        },
-                    );
+                    distinct
+                        .insert((number, target.clone()), Self { number, options, source, target });
                 }
             }
         }
@@ -60,11 +50,7 @@ impl Rewrite {
 
 impl fmt::Display for Rewrite {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "polarity<{}>\n{}{}",
-            self.options, self.source, self.target
-        )
+        write!(f, "polarity<{}>\n{}{}", self.options, self.source, self.target)
     }
 }
 

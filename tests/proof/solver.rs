@@ -38,11 +38,8 @@ impl Solver {
     pub fn can(&mut self, goal: &Term) -> Answer {
         let mut script = Script::default();
         let goal = script.name(goal);
-        let mut formula = format!(
-            "{}{goal}{}",
-            script.lets.concat(),
-            ")".repeat(script.lets.len())
-        );
+        let mut formula =
+            format!("{}{goal}{}", script.lets.concat(), ")".repeat(script.lets.len()));
         let mut tactic = "qfbv";
         if !script.source_choices.is_empty() {
             formula = format!("(forall ({}) {formula})", script.source_choices);
@@ -74,10 +71,7 @@ impl Solver {
     fn ask(&mut self, commands: &str) -> String {
         self.send(&format!("{commands} (echo \"over\")"));
         let lines = (&mut self.answers).lines().map(Result::unwrap);
-        lines
-            .take_while(|line| line != "over")
-            .map(|line| line + "\n")
-            .collect()
+        lines.take_while(|line| line != "over").map(|line| line + "\n").collect()
     }
 }
 
@@ -111,8 +105,7 @@ impl Script {
         match node.chooser {
             Some(Chooser::Adversary) => {
                 let sorts: String = node.arguments.iter().map(|a| sort(a.width())).collect();
-                self.declarations
-                    .insert(format!("(declare-fun {head} ({sorts}) {result})"));
+                self.declarations.insert(format!("(declare-fun {head} ({sorts}) {result})"));
             }
             Some(Chooser::Source) => {
                 self.source_choices += &format!("({head} {result})");

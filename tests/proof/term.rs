@@ -148,11 +148,7 @@ impl Term {
     }
 
     pub fn slice(&self, low: u32, width: u32) -> Self {
-        Self::apply(
-            format!("(_ extract {} {low})", low + width - 1),
-            &[self],
-            width,
-        )
+        Self::apply(format!("(_ extract {} {low})", low + width - 1), &[self], width)
     }
 
     pub fn above(&self, low: &Term) -> Self {

@@ -23,10 +23,7 @@ impl Attribute {
         unsafe {
             (LLVMIsStringAttribute(self.0) != 0).then(|| {
                 let key = string(|length| LLVMGetStringAttributeKind(self.0, length));
-                (
-                    key,
-                    string(|length| LLVMGetStringAttributeValue(self.0, length)),
-                )
+                (key, string(|length| LLVMGetStringAttributeValue(self.0, length)))
             })
         }
     }
@@ -55,9 +52,7 @@ impl Function {
 
     pub fn triple(self) -> String {
         // SAFETY: the module is live, and owns the C string that it returns.
-        unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }
-            .to_string_lossy()
-            .into_owned()
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }.to_string_lossy().into_owned()
     }
 
     pub fn has_module_flag(self, key: &str) -> bool {
@@ -127,15 +122,12 @@ impl Function {
     }
 
     pub fn has_attribute(self, name: &str) -> bool {
-        self.attributes(FUNCTION_INDEX)
-            .any(|attribute| attribute.is(name))
+        self.attributes(FUNCTION_INDEX).any(|attribute| attribute.is(name))
     }
 
     /// The value of a string attribute; empty if it is absent.
     pub fn setting(self, key: &str) -> String {
-        let mut pairs = self
-            .attributes(FUNCTION_INDEX)
-            .filter_map(Attribute::as_pair);
+        let mut pairs = self.attributes(FUNCTION_INDEX).filter_map(Attribute::as_pair);
         pairs.find(|pair| pair.0 == key).unwrap_or_default().1
     }
 

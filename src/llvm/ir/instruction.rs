@@ -117,15 +117,13 @@ impl Instruction {
 
     pub fn callee(self) -> Option<Value> {
         // SAFETY: only a call is asked.
-        self.is_call()
-            .then(|| Value(unsafe { LLVMGetCalledValue(self.0.0) }))
+        self.is_call().then(|| Value(unsafe { LLVMGetCalledValue(self.0.0) }))
     }
 
     /// The name, after `llvm.`, of the intrinsic that this calls.
     pub fn intrinsic(self) -> Option<String> {
-        let callee = self
-            .callee()
-            .filter(|callee| callee.kind() == LLVMValueKind::LLVMFunctionValueKind)?;
+        let callee =
+            self.callee().filter(|callee| callee.kind() == LLVMValueKind::LLVMFunctionValueKind)?;
         Some(callee.name().strip_prefix("llvm.")?.to_owned())
     }
 
@@ -246,10 +244,7 @@ impl BasicBlock {
 
     pub fn instructions(self) -> impl Iterator<Item = Instruction> {
         // SAFETY: it is live.
-        successors(
-            instruction(unsafe { LLVMGetFirstInstruction(self.0) }),
-            |at| at.next(),
-        )
+        successors(instruction(unsafe { LLVMGetFirstInstruction(self.0) }), |at| at.next())
     }
 
     pub fn terminator(self) -> Instruction {

@@ -52,11 +52,7 @@ impl Module {
         unsafe {
             let void = LLVMVoidTypeInContext(LLVMGetModuleContext(self.0));
             let signature = LLVMFunctionType(void, types.as_mut_ptr(), types.len() as u32, 0);
-            Function(Value(LLVMAddFunction(
-                self.0,
-                c"polarity.probe".as_ptr(),
-                signature,
-            )))
+            Function(Value(LLVMAddFunction(self.0, c"polarity.probe".as_ptr(), signature)))
         }
     }
 

@@ -36,9 +36,9 @@ impl Ty {
             let is = |wanted: LLVMTypeKind| kind == wanted as u32;
             match () {
                 () if is(LLVMIntegerTypeKind) => Shape::Int(LLVMGetIntTypeWidth(self.0)),
-                () if is(LLVMPointerTypeKind) => Shape::Pointer {
-                    address_space: LLVMGetPointerAddressSpace(self.0),
-                },
+                () if is(LLVMPointerTypeKind) => {
+                    Shape::Pointer { address_space: LLVMGetPointerAddressSpace(self.0) }
+                }
                 () if is(LLVMVectorTypeKind) || is(LLVMScalableVectorTypeKind) => Shape::Vector {
                     lanes: LLVMGetVectorSize(self.0),
                     scalable: is(LLVMScalableVectorTypeKind),
@@ -129,10 +129,8 @@ impl Value {
     pub fn uses(self) -> impl Iterator<Item = (Use, Value)> {
         // SAFETY: the value is live, and so is each use on its list.
         unsafe {
-            successors(non_null(LLVMGetFirstUse(self.0)), |&slot| {
-                non_null(LLVMGetNextUse(slot))
-            })
-            .map(|slot| (Use(slot), Value(LLVMGetUser(slot))))
+            successors(non_null(LLVMGetFirstUse(self.0)), |&slot| non_null(LLVMGetNextUse(slot)))
+                .map(|slot| (Use(slot), Value(LLVMGetUser(slot))))
         }
     }
 

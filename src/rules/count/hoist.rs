@@ -11,17 +11,11 @@ use crate::rules::{Rule, Then};
 pub const RULE: Rule = Rule {
     name: "count-hoist",
     then: Then::Continue,
-    variants: &[
-        |region, id| rewrite(region, id, false),
-        |region, id| rewrite(region, id, true),
-    ],
+    variants: &[|region, id| rewrite(region, id, false), |region, id| rewrite(region, id, true)],
 };
 
 fn rewrite(region: &mut Region, phi: Id, frozen: bool) -> Option<()> {
-    let Accumulator {
-        recurrence,
-        mut terms,
-    } = Accumulator::of(region, phi, Binary::Add)?;
+    let Accumulator { recurrence, mut terms } = Accumulator::of(region, phi, Binary::Add)?;
     let induction = Induction::of(region, &recurrence)?;
     let ty = region[phi].ty;
     let mut ones = 0;
@@ -80,21 +74,12 @@ impl Induction {
         };
         let counter = Recurrence::of(region, phi)?;
         let step = region.constant(step)?.as_splat()?;
-        let holds = predicate
-            == if stays_if_true {
-                Predicate::NE
-            } else {
-                Predicate::EQ
-            }
+        let holds = predicate == if stays_if_true { Predicate::NE } else { Predicate::EQ }
             && (counter.next, counter.body) == (next, sum.body)
             && step.unsigned_abs().is_power_of_two()
             && region[end].block != body
             && is_computable_with(region, end);
-        holds.then_some(Self {
-            start: counter.start,
-            end,
-            step,
-        })
+        holds.then_some(Self { start: counter.start, end, step })
     }
 
     /// The number of trips modulo `2^bits`. It counts the trips after the first and then adds one,
@@ -110,13 +95,8 @@ impl Induction {
             distance,
             if step > 0 { -step } else { step },
         );
-        let more = add_with_constant(
-            region,
-            site,
-            Binary::LShr,
-            rest,
-            step.trailing_zeros().into(),
-        );
+        let more =
+            add_with_constant(region, site, Binary::LShr, rest, step.trailing_zeros().into());
         let more = region.add_resized(more, more, bits, Cast::ZExt);
         add_with_constant(region, site, Binary::Add, more, 1)
     }

@@ -23,10 +23,7 @@ pub const RULE: Rule = Rule {
 type Count = fn(&mut Region, Site, &[Id], u32) -> Option<Id>;
 
 fn rewrite(region: &mut Region, phi: Id, count: Count) -> Option<()> {
-    let total = total_of(
-        region,
-        Accumulator::of(region, phi, Binary::Add)?.recurrence,
-    )?;
+    let total = total_of(region, Accumulator::of(region, phi, Binary::Add)?.recurrence)?;
     let copies = summands(region, total)?;
     let recurrence = copies[0].recurrence;
     let tests = copies[0].terms.len();
@@ -40,26 +37,15 @@ fn rewrite(region: &mut Region, phi: Id, count: Count) -> Option<()> {
     let ty = region[total].ty;
     let mut counts = Vec::new();
     for test in 0..tests {
-        let masks = copies
-            .iter()
-            .map(|copy| counted_mask(region, copy.terms[test]));
+        let masks = copies.iter().map(|copy| counted_mask(region, copy.terms[test]));
         let masks = masks.collect::<Option<Vec<_>>>()?;
-        counts.push(count(
-            region,
-            Site::End(recurrence.body),
-            &masks,
-            ty.bits(),
-        )?);
+        counts.push(count(region, Site::End(recurrence.body), &masks, ty.bits())?);
     }
     let sum_ty = region[counts[0]].ty;
     let starts: Vec<Id> = copies.iter().map(|copy| copy.recurrence.start).collect();
     let start = add_start(region, Site::End(recurrence.entry), &starts, sum_ty);
     let sum = recurrence.add_fold(region, Binary::Add, start, &counts);
-    let op = if sum_ty.is_vector() {
-        Op::Reduce(Binary::Add)
-    } else {
-        Op::Copy
-    };
+    let op = if sum_ty.is_vector() { Op::Reduce(Binary::Add) } else { Op::Copy };
     region.define(total, op, &[sum]);
     Some(())
 }
@@ -85,15 +71,11 @@ fn by_bytes(region: &mut Region, site: Site, masks: &[Id], bits: u32) -> Option<
 
 /// Sums the masks lane by lane at their own width, and widens only the result.
 fn by_lanes(region: &mut Region, site: Site, masks: &[Id], bits: u32) -> Option<Id> {
-    let narrow = region
-        .natural_width(masks[0])
-        .filter(|&narrow| (8..bits).contains(&narrow))?;
+    let narrow = region.natural_width(masks[0]).filter(|&narrow| (8..bits).contains(&narrow))?;
     let ty = region[masks[0]].ty.with_bits(narrow);
     (2..256).contains(&masks.len()).then_some(())?;
-    let ones: Vec<Id> = masks
-        .iter()
-        .map(|&mask| region.add(site, Op::Cast(Cast::ZExt), ty, &[mask]))
-        .collect();
+    let ones: Vec<Id> =
+        masks.iter().map(|&mask| region.add(site, Op::Cast(Cast::ZExt), ty, &[mask])).collect();
     let sum = add_all(region, site, &ones)?;
     Some(region.add_resized(sum, sum, bits, Cast::ZExt))
 }
@@ -121,9 +103,8 @@ fn summands(region: &Region, total: Id) -> Option<Vec<Accumulator>> {
         if region.sole_user(id).is_some() && is_joint(region, id) {
             pending.extend(&region[id].args);
         } else {
-            let sum = region
-                .users(id)
-                .find_map(|user| Accumulator::of(region, user, Binary::Add))?;
+            let sum =
+                region.users(id).find_map(|user| Accumulator::of(region, user, Binary::Add))?;
             (sum.recurrence.next == id && region.users(id).count() == 2).then_some(())?;
             found.push(sum);
         }

@@ -28,9 +28,7 @@ fn rewrite(region: &mut Region, id: Id, width: Width, frozen: bool) -> Option<()
     let ty = region[id].ty;
     let bits = match width {
         Width::Counter => ty.bits(),
-        Width::Compare => region
-            .natural_width(mask)
-            .filter(|&bits| bits < ty.bits())?,
+        Width::Compare => region.natural_width(mask).filter(|&bits| bits < ty.bits())?,
     };
     let misses = minus_one_unless(region, id, bits, frozen)?;
     let one = region.add_splat(ty.with_bits(bits), 1);
@@ -44,9 +42,5 @@ fn rewrite(region: &mut Region, id: Id, width: Width, frozen: bool) -> Option<()
 pub fn minus_one_unless(region: &mut Region, id: Id, bits: u32, frozen: bool) -> Option<Id> {
     let inverse = invert::complement_of(region, counted_mask(region, id)?)?;
     let extended = region.add_resized(id, inverse, bits, Cast::SExt);
-    Some(if frozen {
-        region.add_frozen(id, extended)
-    } else {
-        extended
-    })
+    Some(if frozen { region.add_frozen(id, extended) } else { extended })
 }
