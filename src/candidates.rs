@@ -39,9 +39,9 @@ impl<'a> Candidates<'a> {
         let host = self.host;
         let is_seed = |&id: &Id| lifted.instruction(id).is_some_and(|at| self.is_seed(at));
         let seeds: Vec<Id> = lifted.region.ids().filter(is_seed).collect();
-        let mut cuts = split(&lifted.region, &seeds);
-
         let limit = self.options.budgets.region_size;
+        let mut cuts = split(&lifted.region, &seeds, limit);
+
         let only_in_loops = !self.is_thorough
             && host.function().blocks().any(|block| host.loop_of(block).is_some());
         let mut known = HashMap::new();

@@ -1,7 +1,7 @@
 //! An LLVM pass plugin that picks the cheapest spelling of each comparison.
 //!
 //! ```text
-//! LLVM function --lift--> regions --rules--> spellings --price--> best --confirm, emit--> LLVM function
+//! function --lift--> regions --rules--> spellings --price--> best --confirm, emit--> function
 //! ```
 //!
 //! `pass` is the place to start reading, and `docs/design.md` gives the reasons.

@@ -6,7 +6,7 @@ use crate::llvm::{Host, Lifted, Replica, Slice, Subtarget, Vetted, specimen};
 use crate::options::Budgets;
 use crate::region::{Cut, Id, Op, Predicate, Region, excerpt};
 use crate::rules::Kind;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// What a probe takes whatever its size, in the time that one instruction takes.
 const PROBE_OVERHEAD: usize = 24;
@@ -29,6 +29,7 @@ pub struct Measured<'a> {
     paid: HashSet<Vec<u8>>,
     probed: usize,
     confirmed: usize,
+    native: HashMap<Kind, bool>,
 }
 
 impl<'a> Measured<'a> {
@@ -51,19 +52,18 @@ impl<'a> Measured<'a> {
             paid: HashSet::new(),
             probed: 0,
             confirmed: 0,
+            native: HashMap::new(),
         })
     }
 
-    /// Prices for one region: on a slice, unless the function is hardly larger than that.
+    /// Prices for one region.
     pub fn of<'b>(
         &'b mut self,
         cut: &'b Cut,
         in_loop: bool,
     ) -> Result<impl Pricer + use<'a, 'b>, Stop> {
         self.may_probe()?;
-        let is_whole = self.size <= cut.region.len() + PROBE_OVERHEAD;
-        let slice = (!is_whole).then(|| Slice::new(self.lifted, cut));
-        Ok(RegionPricer { function: self, cut, slice, in_loop })
+        Ok(RegionPricer { function: self, cut, slice: None, in_loop })
     }
 
     fn may_probe(&self) -> Result<(), Stop> {
@@ -129,6 +129,10 @@ impl Pricer for RegionPricer<'_, '_> {
     fn price(&mut self, region: &Region) -> Result<Cost, Stop> {
         let function = &mut *self.function;
         function.may_probe()?;
+        // A function that is hardly larger than the region is its own slice.
+        if self.slice.is_none() && function.size > self.cut.region.len() + PROBE_OVERHEAD {
+            self.slice = Some(Slice::new(function.lifted, self.cut));
+        }
         let bitcode = function.bitcode(self.slice.as_ref(), &[(self.cut, region)]);
         let cost = function.price(&bitcode)?;
         if function.paid.insert(bitcode) {
@@ -149,19 +153,21 @@ impl Pricer for RegionPricer<'_, '_> {
     }
 
     fn is_native(&mut self, kind: &Kind) -> bool {
-        let function = &mut *self.function;
+        let Measured { prober, lifted, vetted, for_size, native, .. } = &mut *self.function;
+        let is_ordering = kind.op.is_min_max() || matches!(kind.op, Op::ICmp { .. });
+        if !is_ordering || !kind.operand.is_vector() || kind.operand.bits() < 8 {
+            return false;
+        }
         let mut in_loop = |op: &Op| {
-            let specimen = specimen(&function.vetted, op, kind.operand, kind.has_constant)?;
-            let cost = function.price(&specimen.finish(function.lifted, &[])).ok()?;
-            Some(cost.in_loops)
+            let specimen = specimen(vetted, op, kind.operand, kind.has_constant)?;
+            Some(prober.price(&specimen.finish(lifted, &[]), *for_size).ok()?.in_loops)
         };
         let equality = Op::icmp(Predicate::EQ);
-        (kind.op.is_min_max() || matches!(kind.op, Op::ICmp { .. }))
-            && kind.operand.is_vector()
-            && kind.operand.bits() >= 8
-            && (kind.op == equality
+        *native.entry(kind.clone()).or_insert_with(|| {
+            kind.op == equality
                 || in_loop(&kind.op)
                     .zip(in_loop(&equality))
-                    .is_some_and(|(own, least)| own <= least))
+                    .is_some_and(|(own, least)| own <= least)
+        })
     }
 }

@@ -28,7 +28,7 @@ pub trait Pricer {
         false
     }
 
-    /// Whether `kind` is a compare, min or max that the target does as cheaply as a test for equality.
+    /// Whether `kind` is a compare, min or max that costs the target no more than `==`.
     fn is_native(&mut self, _: &Kind) -> bool {
         false
     }

@@ -188,7 +188,7 @@ impl Replica {
         let mut emitter = Emitter::new(self.function);
         for &(cut, region) in patches {
             let Origins { values, blocks } = Origins::of(lifted, cut);
-            // What was left out of the replica is never read, but must not lead back to the original.
+            // What was left out of the replica is never read, but must not lead to the original.
             let origins = Origins {
                 values: values
                     .into_iter()

@@ -30,7 +30,7 @@ impl<'a> Text<'a> {
     }
 
     pub fn bytes(self) -> &'a [u8] {
-        // SAFETY: both `new` and the shim make a `Text` of live bytes, with a pointer that is not null.
+        // SAFETY: `new` and the shim both make a `Text` of live bytes, never with a null pointer.
         unsafe { std::slice::from_raw_parts(self.data, self.size) }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A region's *members* are a connected network of values that can carry a complement, and every
 //! user of one. No instruction is a member of two regions. Around them lies *context*: what the
-//! rules need to read, and what the back end would fold the members into.
+//! rules need to read, and what the back end would fold into the members.
 
 use super::{Binary, Block, Cast, Id, Node, Op, Region, Site};
 use std::collections::{BTreeSet, HashMap};
@@ -17,13 +17,14 @@ pub struct Cut {
     pub seed: Id,
 }
 
-/// The regions around `seeds`, in the order of their first seeds.
-pub fn split(function: &Region, seeds: &[Id]) -> Vec<Cut> {
+/// The regions around `seeds`, in the order of their first seeds. A counting loop is taken in whole
+/// if it has at most `loop_limit` instructions.
+pub fn split(function: &Region, seeds: &[Id], loop_limit: usize) -> Vec<Cut> {
     let mut splitter = Splitter::new(function);
     splitter.spread(seeds);
     let cut = |&seed: &Id| {
         let members = Some(splitter.members(seed)).filter(|members| !members.is_empty())?;
-        Some(splitter.cut(seed, &members, &splitter.with_context(&members)))
+        Some(splitter.cut(seed, &members, &splitter.with_context(&members, loop_limit)))
     };
     seeds.iter().filter_map(cut).collect()
 }
@@ -32,12 +33,8 @@ pub fn split(function: &Region, seeds: &[Id]) -> Vec<Cut> {
 pub fn excerpt<'a>(function: &Region, body: &[Id], cuts: impl Iterator<Item = &'a Cut>) -> Cut {
     let mut kept: BTreeSet<Id> = body.iter().copied().collect();
     for cut in cuts {
-        kept.extend(
-            cut.region
-                .ids()
-                .filter(|&id| !cut.region[id].args.is_empty())
-                .map(|id| cut.nodes[id.0]),
-        );
+        let instructions = cut.region.ids().filter(|&id| !cut.region[id].args.is_empty());
+        kept.extend(instructions.map(|id| cut.nodes[id.0]));
     }
     Splitter::new(function).cut(Id(0), &BTreeSet::new(), &kept)
 }
@@ -91,12 +88,11 @@ impl<'a> Splitter<'a> {
         let function = self.function;
         let node = &function[user];
         let carried = |id: Id| self.carried[id.0];
-        // Round a loop, a phi may only be reached through its own user: give it the benefit of the doubt.
+        // Round a loop, a phi may only be reached through its own user, so assume that it will be.
         let is_phi = |id: Id| matches!(function[id].op, Op::Phi(_));
         match node.op {
             Op::ICmp { .. } => false,
             Op::Cast(Cast::ZExt) => node.ty.is_vector() && function[node.args[0]].ty.is_mask(),
-
             Op::Phi(_) => true,
             _ => function.complement(user, carried).is_some_and(|form| {
                 let is_free = |id| carried(id) || function.is_literal(id) || is_phi(id);
@@ -125,7 +121,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// The members, and the instructions that feed them.
-    fn with_context(&self, members: &BTreeSet<Id>) -> BTreeSet<Id> {
+    fn with_context(&self, members: &BTreeSet<Id>, loop_limit: usize) -> BTreeSet<Id> {
         let function = self.function;
         let mut kept = members.clone();
         for &member in members {
@@ -144,9 +140,15 @@ impl<'a> Splitter<'a> {
                 }
             }
             if self.is_accumulator(member) {
-                let in_loop = |id: &Id| function[*id].block == node.block;
-                kept.extend((0..member.0).rev().map(Id).take_while(in_loop));
-                kept.extend((member.0..function.len()).map(Id).take_while(in_loop));
+                // The instructions are in block order, and before everything else.
+                let start = function
+                    .nodes
+                    .partition_point(|other| other.block.is_some() && other.block < node.block);
+                let size =
+                    function.nodes[start..].partition_point(|other| other.block == node.block);
+                if size <= loop_limit {
+                    kept.extend((start..start + size).map(Id));
+                }
             }
         }
         kept
@@ -189,7 +191,7 @@ impl<'a> Splitter<'a> {
                 Op::Branch { targets, swapped } => {
                     Op::Branch { targets: targets.map(&mut local), swapped }
                 }
-                Op::Load { .. } if !joins_loads => Op::Other(0),
+                Op::Load { .. } if !joins_loads => Op::Other(u32::MAX),
                 _ => old.op.clone(),
             };
             let args = if is_kept { &old.args[..] } else { &[] };

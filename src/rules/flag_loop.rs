@@ -1,6 +1,6 @@
-//! `loop { found |= x > k }`  ⇔  `loop { top = max(top, x) }; top > k`, and likewise for the other
-//! orderings and for `&=`. Any other test can at least be gathered as `found |= sext c`, so that
-//! the mask is not narrowed each time round.
+//! `loop { found |= x > k }`  ⇔  `loop { top = max(top, x) }; top > k`, and likewise for the
+//! other orderings and for `&=`. Any other test can at least be gathered as `found |= sext c`, so
+//! that the mask is not narrowed each time round.
 //!
 //! Holds for a one-block loop that does not read the flag on its way, when `k` is the same in every
 //! trip. The loop runs at least once, so the value that `top` starts from never decides.

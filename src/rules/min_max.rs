@@ -1,5 +1,5 @@
-//! `a <= b`  ⇔  `max(a, b) == b`, and `lo <= x && x <= hi`  ⇔  `max(x, lo) == min(x, hi)`; likewise
-//! for `>=` and for the values outside a range.
+//! `a <= b`  ⇔  `max(a, b) == b`, and `lo <= x && x <= hi`  ⇔  `max(x, lo) == min(x, hi)`;
+//! likewise for `>=` and for the values outside a range.
 //!
 //! Always holds, once the operand that is read twice is frozen. In the first form that is the right
 //! one, which is the likelier to be in a register already.

@@ -1,5 +1,5 @@
-//! `x >u C`  ⇔  `uadd.sat(x, MAX - C) <s 0`  for `C <= MAX`, where `MAX` is the greatest signed value;
-//! `x >u C`  ⇔  `usub.sat(x, C - MAX) <s 0`  for `C >= MAX`.
+//! `x >u C`  ⇔  `uadd.sat(x, MAX - C) <s 0`  for `C <= MAX`,
+//! `x >u C`  ⇔  `usub.sat(x, C - MAX) <s 0`  for `C >= MAX`, the greatest signed value.
 //!
 //! Holds when every lane of `C` is on the same side of `MAX`. It pays where the mask's consumer
 //! reads only sign bits.

@@ -29,6 +29,34 @@ pub struct Outcome {
     pub stop: Option<Stop>,
 }
 
+impl Outcome {
+    /// Prices rival spellings of `region`. Returns whether one gains on the winner so far.
+    fn consider(
+        &mut self,
+        region: &Region,
+        rivals: Vec<Spelling>,
+        pricer: &mut impl Pricer,
+    ) -> Result<bool, Stop> {
+        if !rivals.is_empty() && self.winner.is_none() && self.runner_up.is_none() {
+            self.before = pricer.price(region)?;
+        }
+        let to_beat = self.winner.as_ref().map_or(self.before, |winner| winner.1);
+        // Between equals, the one that changes less.
+        let rank = |(spelling, cost): &(Spelling, Cost)| (cost.weighted, spelling.rules.len());
+        let mut has_won = false;
+        for spelling in rivals {
+            let cost = pricer.price(&spelling.region)?;
+            let (rival, is_gain) = ((spelling, cost), pricer.is_gain(to_beat, cost));
+            let slot = if is_gain { &mut self.winner } else { &mut self.runner_up };
+            if slot.as_ref().is_none_or(|held| rank(&rival) < rank(held)) {
+                *slot = Some(rival);
+            }
+            has_won |= is_gain;
+        }
+        Ok(has_won)
+    }
+}
+
 /// The rules that one step of the search applies.
 type Move = Vec<&'static Rule>;
 
@@ -60,32 +88,16 @@ impl<'a> Search<'a> {
         let mut current = Spelling::of(region);
         let mut tried = Vec::new();
         while let Some(kind) = current.kinds().into_iter().find(|kind| !tried.contains(kind)) {
-            let taken = current.rules.len();
-            let to_beat = outcome.winner.as_ref().map(|winner| winner.1);
-            let mut has_won = false;
-            for spelling in self.moves(&current, &kind, pricer) {
-                if outcome.winner.is_none() && outcome.runner_up.is_none() {
-                    outcome.before = pricer.price(region)?;
-                }
-                let cost = pricer.price(&spelling.region)?;
-                let is_gain = pricer.is_gain(to_beat.unwrap_or(outcome.before), cost);
-                let slot = if is_gain { &mut outcome.winner } else { &mut outcome.runner_up };
-                // Between equals, the one that changes less.
-                if slot.as_ref().is_none_or(|held| {
-                    (cost.weighted, spelling.rules.len()) < (held.1.weighted, held.0.rules.len())
-                }) {
-                    *slot = Some((spelling, cost));
-                }
-                has_won |= is_gain;
-            }
+            let moves = self.moves(&current, &kind, pricer);
+            let has_won = outcome.consider(region, moves, pricer)?;
             let lesson = self.lessons.entry(kind.clone()).or_default();
             tried.push(kind);
-            if let (true, Some((spelling, _))) = (has_won, &outcome.winner) {
-                lesson.push(spelling.rules[taken..].to_vec());
-                if spelling.rules.last().is_some_and(|rule| rule.then != Then::Continue) {
-                    tried.extend(spelling.compares_since(&current));
+            if has_won && let Some((winner, _)) = &outcome.winner {
+                lesson.push(winner.rules[current.rules.len()..].to_vec());
+                if winner.rules.last().is_some_and(|rule| rule.then != Then::Continue) {
+                    tried.extend(winner.compares_since(&current));
                 }
-                current = spelling.clone();
+                current = winner.clone();
             }
         }
         Ok(())
@@ -99,6 +111,7 @@ impl<'a> Search<'a> {
         for rule in rules().filter(|rule| promising.first(rule)) {
             for (variant, first) in from.proposals(rule, kind).enumerate() {
                 moves.push(first.clone());
+                // A rule's later variants mostly make the same compares as its first.
                 if let (Then::Try(names), 0) = (rule.then, variant) {
                     for kind in first.compares_since(from) {
                         let seconds = rules().filter(|second| {

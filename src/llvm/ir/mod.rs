@@ -2,8 +2,8 @@
 //!
 //! A handle's type says what it points to, and is only made after a check or by a call that
 //! promises it. Handles are made during one run of the pass and do not outlive it. The only things
-//! destroyed meanwhile are dead instructions, as the emitter's last step, and a [`Module`], with the
-//! replica that holds its handles. That is what "live" means in the comments below.
+//! destroyed meanwhile are dead instructions, as the emitter's last step, and a [`Module`], with
+//! the replica that holds its handles. That is what "live" means in the safety comments.
 
 mod function;
 mod instruction;
