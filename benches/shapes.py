@@ -29,7 +29,7 @@ FORMS = list(product([(16, "i16"), (8, "i32"), (4, "i64")], ["ugt", "ne", "ult",
 
 
 def alike(_: int) -> Compare:
-    return Compare(8, "i32", "ugt", 1000)
+    return Compare(8, "i32", "ne", 1000)
 
 
 def different(index: int) -> Compare:
@@ -46,7 +46,10 @@ def load_and_compare(i: int, compare: Compare, base: str) -> Iterator[str]:
 
 def select_and_store(i: int, compare: Compare, mask: str) -> Iterator[str]:
     vector, other = compare.vector, f"splat ({compare.element} 7)"
-    yield f"  %s{i} = select {compare.mask} {mask}, {vector} %x{i}, {vector} {other}"
+    order = ", ".join(f"i32 {lane}" for lane in reversed(range(compare.lanes)))
+    sources = f"{compare.mask} {mask}, {compare.mask} poison"
+    yield f"  %r{i} = shufflevector {sources}, <{compare.lanes} x i32> <{order}>"
+    yield f"  %s{i} = select {compare.mask} %r{i}, {vector} %x{i}, {vector} {other}"
     yield f"  store {vector} %s{i}, ptr %p{i}"
 
 

@@ -151,7 +151,7 @@ impl<'a> Chooser<'a, '_> {
             Outcome { runner_up: Some((spelling, after)), .. } => {
                 Some(priced(Remark::not_cheaper(&spelling.rules), *after))
             }
-            _ => Some(Remark::already_cheapest().tti_opinion(opinion)),
+            _ => Some(Remark::unpromising().tti_opinion(opinion)),
         };
         if let Some(remark) = missed {
             remark.emit(self.host, self.lifted.seed(cut));

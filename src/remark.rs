@@ -20,8 +20,8 @@ impl Remark {
         Self::new("NotCheaper", "kept, as ").value("Rules", names(rules)).text(" is no cheaper")
     }
 
-    pub fn already_cheapest() -> Self {
-        Self::new("NotCheaper", "kept, as no other spelling could be cheaper")
+    pub fn unpromising() -> Self {
+        Self::new("NotCheaper", "kept, as no other spelling is likely to be cheaper")
     }
 
     pub fn not_confirmed(rules: &[&Rule]) -> Self {
