@@ -61,7 +61,7 @@ impl Emitter {
             lifted().map(|id| region[id].site.map(|_| self.after(origins.values[id.0]))).collect();
         let kept = lifted().filter(|&id| !matches!(region[id].op, Op::Input | Op::Branch { .. }));
         self.suspects.extend(kept.filter_map(|id| origins.values[id.0].as_instruction()));
-        let mut patch = Patch {
+        let mut writer = Writer {
             emitter: self,
             origins,
             region,
@@ -72,10 +72,10 @@ impl Emitter {
 
         // Dead nodes are replaced too: another region may read them, and so may a debug record.
         let changed: Vec<(Id, Value)> =
-            lifted().filter(|&id| region[id].changed).map(|id| (id, patch.value(id))).collect();
-        while let Some((id, phi, from)) = patch.phis.pop() {
+            lifted().filter(|&id| region[id].changed).map(|id| (id, writer.value(id))).collect();
+        while let Some((id, phi, from)) = writer.phis.pop() {
             for (&arg, block) in region[id].args.iter().zip(from) {
-                phi.add_incoming(patch.value(arg), origins.blocks[block.0]);
+                phi.add_incoming(writer.value(arg), origins.blocks[block.0]);
             }
         }
         for (id, new) in changed {
@@ -162,7 +162,7 @@ impl Emitter {
 }
 
 /// The building of one region.
-struct Patch<'a> {
+struct Writer<'a> {
     emitter: &'a mut Emitter,
     origins: &'a Origins,
     region: &'a Region,
@@ -173,7 +173,7 @@ struct Patch<'a> {
     phis: Vec<(Id, Instruction, &'a [Block])>,
 }
 
-impl Patch<'_> {
+impl Writer<'_> {
     /// Builds `id` if need be, after its operands.
     fn value(&mut self, id: Id) -> Value {
         let region = self.region;

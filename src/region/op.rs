@@ -76,6 +76,11 @@ impl Type {
     pub fn signed_min(self) -> i64 {
         -1 << (self.bits() - 1)
     }
+
+    /// The least value of such a lane in either order. Its complement is the greatest.
+    pub fn least(self, signed: bool) -> i64 {
+        if signed { self.signed_min() } else { 0 }
+    }
 }
 
 /// The outcomes of a comparison for which a predicate holds.

@@ -50,7 +50,7 @@ fn by_extremum(region: &mut Region, recurrence: Recurrence, kind: Binary, test: 
         (false, true) => (predicate.swapped(), right, left),
         _ => return None,
     };
-    let least = if predicate.signed { ty.signed_min() } else { 0 };
+    let least = ty.least(predicate.signed);
     let (extreme, start) =
         match matches!(predicate.order, Order::Gt | Order::Ge) == (kind == Binary::Or) {
             true => (Binary::max(predicate.signed), least),

@@ -19,7 +19,7 @@ fn rewrite(region: &mut Region, id: Id) -> Option<()> {
 /// The same test with the other strictness.
 pub(super) fn toggle(ordering: &Ordering, bound: &Constant) -> Option<(Predicate, Constant)> {
     let Predicate { order, signed } = ordering.predicate;
-    let least = if signed { ordering.ty.signed_min() } else { 0 };
+    let least = ordering.ty.least(signed);
     let (order, step, end) = match order {
         Order::Lt => (Order::Le, -1, least),
         Order::Ge => (Order::Gt, -1, least),
