@@ -115,7 +115,7 @@ dist: $(PLUGIN)
 
 # The other LLVM is a host that must refuse the plugin.
 test-tools: $(VENV)/lit
-	@scripts/require $(LLVM_HOSTS) llvm-$(OTHER_LLVM) z3 qemu-user csmith libcsmith-dev \
+	@scripts/require $(LLVM_HOSTS) llvm-$(OTHER_LLVM) z3 qemu-user nodejs csmith libcsmith-dev \
 	  valgrind libstb-dev ccache cmake meson ninja-build pkgconf dpkg-dev git
 
 $(VENV)/lit: tests/requirements.txt

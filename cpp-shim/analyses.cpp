@@ -50,6 +50,12 @@ bool polarityIsTypeLegal(Host H, Type *T) {
   return get<TargetIRAnalysis>(H).isTypeLegal(T);
 }
 
+unsigned polarityPreferredVectorBits(Host H) {
+  return get<TargetIRAnalysis>(H)
+      .getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)
+      .getFixedValue();
+}
+
 /// The sign that every lane of the integer `V` has at `At`: 1, -1 or 0 for
 /// unknown.
 int polarityKnownSign(Host H, Value *V, Instruction *At) {

@@ -15,8 +15,13 @@
 #include "llvm/IR/OptBisect.h"
 #include "llvm/IR/PrintPasses.h"
 #include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/TimeProfiler.h"
+#include "llvm/Support/thread.h"
 #include "llvm/Target/TargetLoweringObjectFile.h"
+
+#include <mutex>
 
 using namespace llvm;
 using namespace polarity;
@@ -35,10 +40,12 @@ struct Section {
 }
 
 namespace {
-/// Turns off the host's global printing and timing flags while it lives. It
-/// writes only to those that are on.
+/// Turns off the host's global printing and timing flags while any thread is in
+/// a probe. It writes only to those that are on.
 class Hush {
-  SmallVector<unique_function<void()>, 0> Restore;
+  static inline std::mutex Lock;
+  static inline unsigned Depth;
+  static inline SmallVector<unique_function<void()>, 0> Restore;
 
   template <typename T> void clear(T &Flag) {
     if (Flag != T())
@@ -48,6 +55,9 @@ class Hush {
 
 public:
   Hush() {
+    std::lock_guard Guard(Lock);
+    if (Depth++)
+      return;
     for (StringRef Name : {"print-after-all", "print-before-all",
                            "print-after-isel", "print-isel-input"})
       if (cl::Option *Flag = cl::getRegisteredOptions().lookup(Name))
@@ -57,10 +67,21 @@ public:
   }
 
   ~Hush() {
-    for (auto &Undo : Restore)
-      Undo();
+    std::lock_guard Guard(Lock);
+    if (!--Depth)
+      for (auto &Undo : std::exchange(Restore, {}))
+        Undo();
   }
 };
+
+/// Runs `Work` out of sight of -ftime-trace, which profiles thread by thread.
+void untraced(function_ref<void()> Work) {
+  constexpr std::optional<unsigned> StackSize = 8 << 20; // As clang's own.
+  if (timeTraceProfilerEnabled())
+    llvm::thread(StackSize, Work).join();
+  else
+    Work();
+}
 
 /// Swallows every diagnostic and remark, and notes the errors.
 struct Silence final : DiagnosticHandler {
@@ -112,6 +133,7 @@ class Backend {
   legacy::PassManager Pipeline; // Building it costs more than a small probe.
   Silence *Diagnostics = new Silence; // Owned by Context.
   Counter *Count = new Counter;       // Owned by Pipeline.
+  MCContext *Symbols;                 // Owned by Pipeline.
 
   void addLibraries(legacy::PassManager &PM) {
     PM.add(new TargetLibraryInfoWrapperPass(TM.getTargetTriple()));
@@ -124,11 +146,13 @@ class Backend {
     if (!M)
       return false;
     (*M)->setDataLayout(TM.createDataLayout());
-    PM.run(**M);
+    untraced([&] { PM.run(**M); });
     return !std::exchange(Diagnostics->Failed, false);
   }
 
 public:
+  bool IsComplete;
+
   explicit Backend(CodeGenMachine &TM) : TM(TM) {
     Hush Quiet;
     Context.setDiagnosticHandler(std::unique_ptr<Silence>(Diagnostics));
@@ -140,9 +164,10 @@ public:
     Config->setDisableVerify(true);
     Pipeline.add(Config);
     Pipeline.add(MMI);
-    TM.getObjFileLowering()->Initialize(MMI->getMMI().getContext(), TM);
-    Config->addISelPasses();
-    Config->addMachinePasses();
+    Symbols = &MMI->getMMI().getContext();
+    IsComplete = !Config->addISelPasses();
+    if (IsComplete)
+      Config->addMachinePasses();
     Config->setInitialized();
     Pipeline.add(Count);
     Pipeline.add(createFreeMachineFunctionPass());
@@ -151,6 +176,9 @@ public:
   bool compile(Text Bitcode, Sink<MachineBlock> Out) {
     Hush Quiet;
     Count->Out = Out;
+    // The assembly printer would do this. What it made for the last module, or
+    // in `assemble`, has been freed.
+    TM.getObjFileLowering()->Initialize(*Symbols, TM);
     return run(Pipeline, Bitcode);
   }
 
@@ -175,10 +203,28 @@ public:
 };
 
 extern "C" {
-/// Null when -stop-after or its like would cut the pipeline short.
+/// The C API has these two, but a statically linked host leaves them out.
+TargetMachine *polarityCreateMachine(Text Name, Text CPU, Text Features,
+                                     CodeGenOptLevel Level, bool IsPIC) {
+  TripleArgument TT(Name.ref());
+  std::string Error;
+  const Target *T = TargetRegistry::lookupTarget(TT, Error);
+  return T ? T->createTargetMachine(
+                 TT, CPU.ref(), Features.ref(), TargetOptions(),
+                 IsPIC ? std::optional(Reloc::PIC_) : std::nullopt,
+                 std::nullopt, Level)
+           : nullptr;
+}
+
+void polarityDisposeMachine(TargetMachine *TM) { delete TM; }
+
+/// Null without an instruction selector, or when -stop-after or its like would
+/// cut the pipeline short.
 Backend *polarityCreateBackend(CodeGenMachine *TM) {
-  return TargetPassConfig::hasLimitedCodeGenPipeline() ? nullptr
-                                                       : new Backend(*TM);
+  if (TargetPassConfig::hasLimitedCodeGenPipeline())
+    return nullptr;
+  auto B = std::make_unique<Backend>(*TM);
+  return B->IsComplete ? B.release() : nullptr;
 }
 
 void polarityDisposeBackend(Backend *B) { delete B; }

@@ -4,6 +4,7 @@
 #include "versions.h"
 
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/IR/Operator.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
 
@@ -61,14 +62,22 @@ bool polarityHasSideEffects(Instruction *I) { return I->mayHaveSideEffects(); }
 
 Constant *polaritySplatValue(Constant *C) { return C->getSplatValue(); }
 
-/// The base of `Pointer`, with the constant part of the address in `Offset`.
-Value *polarityStripOffset(Module *M, Value *Pointer, int64_t *Offset) {
+Text polarityArchitecture(Module *M) {
+  return Text::of(
+      Triple::getArchTypeName(Triple(M->getTargetTriple()).getArch()));
+}
+
+/// The base of a GEP that adds a constant `Offset`, or else null.
+Value *polarityConstantOffset(Module *M, Value *Address, int64_t *Offset) {
+  auto *GEP = dyn_cast<GEPOperator>(Address);
+  if (!GEP)
+    return nullptr;
   const DataLayout &DL = M->getDataLayout();
-  APInt Bytes(DL.getIndexTypeSizeInBits(Pointer->getType()), 0);
-  Value *Base = Pointer->stripAndAccumulateConstantOffsets(
-      DL, Bytes, /*AllowNonInbounds=*/true);
+  APInt Bytes(DL.getIndexTypeSizeInBits(GEP->getType()), 0);
+  if (!GEP->accumulateConstantOffset(DL, Bytes))
+    return nullptr;
   *Offset = Bytes.sextOrTrunc(64).getSExtValue();
-  return Base;
+  return GEP->getPointerOperand();
 }
 
 void polaritySwapWeights(Instruction *I) { I->swapProfMetadata(); }

@@ -145,6 +145,11 @@ extern "C" void polarityDescribePlugin(PassPluginLibraryInfo *Info,
   setPreCodeGenHook(*Info, runBeforeCodeGen);
 }
 
+/// Not a diagnostic of the host's, which -Werror would make fatal.
+extern "C" void polarityWarn(Text Message) {
+  WithColor::warning() << Message.ref() << '\n';
+}
+
 /// Ends the compile as the host's own errors do, without a crash report.
 extern "C" void polarityFail(Text Message) {
   // Not report_fatal_error, after which clang asks for a bug report.

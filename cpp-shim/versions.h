@@ -42,8 +42,12 @@ inline void addRuntimeLibrary(legacy::PassManager &, TargetMachine &) {}
 #endif
 
 #if LLVM_VERSION_MAJOR >= 21
+using TripleArgument = Triple;
+
 inline int64_t valueOf(InstructionCost Cost) { return Cost.getValue(); }
 #else
+using TripleArgument = StringRef;
+
 inline int64_t valueOf(InstructionCost Cost) { return *Cost.getValue(); }
 #endif
 

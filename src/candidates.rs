@@ -49,7 +49,7 @@ impl<'a> Candidates<'a> {
             let at = lifted.seed(cut);
             let remark = if cut.region.len() > limit {
                 Remark::stopped(&Stop::Budget("region-size", limit))
-            } else if only_in_loops && host.loop_of(at.block()).is_none() {
+            } else if only_in_loops && host.loop_of(lifted.hottest_block(host, cut)).is_none() {
                 Remark::cold()
             } else {
                 return *known
@@ -60,7 +60,8 @@ impl<'a> Candidates<'a> {
             false
         });
         cuts.sort_by_cached_key(|cut| {
-            let work = u128::from(host.frequency(lifted.seed(cut))) * cut.region.len() as u128;
+            let work = u128::from(host.frequency(lifted.hottest_block(host, cut)))
+                * cut.region.len() as u128;
             let [written, inverted] =
                 Tti { host, lifted, cut }.both_polarities().unwrap_or_default();
             Reverse((work, written.saturating_sub(inverted)))
@@ -77,7 +78,7 @@ impl<'a> Candidates<'a> {
                 is_vector() || forced || self.is_thorough && self.tti_has_a_preference(at)
             }
             _ if self.options.cost == CostSource::Tti => false,
-            Opcode::LLVMFCmp => is_vector() || forced,
+            Opcode::LLVMFCmp => (is_vector() || forced) && at.op().is_compare(),
             Opcode::LLVMXor => (self.is_thorough || is_vector()) && at.op() == Op::Not,
             Opcode::LLVMCall => is_vector() && at.op().is_min_max(),
             _ => false,

@@ -5,7 +5,7 @@ use crate::llvm::{Host, Lifted};
 use crate::region::{Cut, Id, Region};
 use crate::remark::Remark;
 use crate::rules::Rule;
-use crate::search::{self, Outcome, Search, Spelling};
+use crate::search::{self, Limits, Outcome, Search, Spelling};
 use std::collections::HashMap;
 use std::iter::from_fn;
 
@@ -39,6 +39,7 @@ pub struct Chooser<'a, 'b> {
     pub host: &'b Host,
     pub lifted: &'b Lifted,
     pub rules: &'b [&'static Rule],
+    pub limits: Limits,
     /// In the order that they are to spend the budgets.
     pub cuts: &'a [Cut],
 }
@@ -46,15 +47,19 @@ pub struct Chooser<'a, 'b> {
 impl<'a> Chooser<'a, '_> {
     pub fn by_force(&self, number: usize) -> Choices<'a> {
         let choose = |cut: &'a Cut| {
-            let spelling = search::force(&cut.region, self.rules, number)?;
-            Some(Choice { cut, remark: Remark::respelled(&spelling.rules).forced(), spelling })
+            let spelling = search::force(&cut.region, self.rules, self.limits, number)?;
+            Some(Choice {
+                cut,
+                remark: Remark::respelled(&spelling.rules).forced(&spelling),
+                spelling,
+            })
         };
         self.cuts.iter().filter_map(choose).collect()
     }
 
     pub fn by_tti(&self) -> Choices<'a> {
         let choose = |cut: &'a Cut| {
-            let outcome = Search::new(self.rules).run(&cut.region, Ok(self.tti(cut)));
+            let outcome = Search::new(self.rules, self.limits).run(&cut.region, Ok(self.tti(cut)));
             self.judge(cut, &outcome, Remark::tti_costs, None)
         };
         self.cuts.iter().filter_map(choose).collect()
@@ -62,11 +67,11 @@ impl<'a> Chooser<'a, '_> {
 
     /// Searches each region on its slice, and then confirms the winners in their real surroundings.
     pub fn by_measuring(&self, measured: &mut Measured) -> Choices<'a> {
-        let mut search = Search::new(self.rules);
+        let mut search = Search::new(self.rules, self.limits);
         let mut outcomes: HashMap<(&Region, bool), Outcome> = HashMap::new();
         let mut winners = Vec::new();
         for cut in self.cuts {
-            let in_loop = self.host.loop_of(self.lifted.seed(cut).block()).is_some();
+            let in_loop = self.host.loop_of(self.lifted.hottest_block(self.host, cut)).is_some();
             let outcome = outcomes.entry((&cut.region, in_loop));
             let outcome =
                 outcome.or_insert_with(|| search.run(&cut.region, measured.of(cut, in_loop)));
@@ -89,6 +94,8 @@ impl<'a> Chooser<'a, '_> {
         measured: &mut Measured,
     ) -> Choices<'a> {
         let home = |id: Id| self.host.loop_of(self.lifted.instruction(id)?.block());
+        let loop_of =
+            |winner: &Choice| self.host.loop_of(self.lifted.hottest_block(self.host, winner.cut));
         let mut bodies: HashMap<_, Vec<Id>> = HashMap::new();
         for id in self.lifted.region.ids().filter(|&id| home(id).is_some()) {
             bodies.entry(home(id)).or_default().push(id);
@@ -97,14 +104,13 @@ impl<'a> Chooser<'a, '_> {
         let mut places = HashMap::new();
         winners.sort_by_cached_key(|winner| {
             let next = places.len();
-            *places.entry(home(winner.cut.seed)).or_insert(next)
+            *places.entry(loop_of(winner)).or_insert(next)
         });
 
         let mut confirmed = Vec::new();
         let mut winners = winners.into_iter().peekable();
-        while let Some(this) = winners.peek().map(|winner| home(winner.cut.seed)) {
-            let together =
-                from_fn(|| winners.next_if(|winner| home(winner.cut.seed) == this)).collect();
+        while let Some(this) = winners.peek().map(loop_of) {
+            let together = from_fn(|| winners.next_if(|winner| loop_of(winner) == this)).collect();
             let body = bodies.remove(&this).unwrap_or_default();
             confirmed.extend(
                 self.confirm(together, |patches| measured.confirm_within(&body, patches)).list,

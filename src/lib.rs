@@ -14,6 +14,7 @@ mod choose;
 mod cost;
 mod llvm;
 mod options;
+mod panic;
 mod pass;
 mod region;
 mod remark;

@@ -68,11 +68,7 @@ const KEYS: &[(&str, Setter)] = &[
     ("rules", |o, v| rule_selection(v).map(|s| o.rules = s)),
     ("functions", |o, v| Selection::parse(v).map(|s| o.functions = s)),
     ("force", |o, v| if v.is_empty() { Ok(0) } else { count(v) }.map(|n| o.force = Some(n))),
-    ("report", |o, v| {
-        o.report =
-            Some(if v.is_empty() { Destination::Stderr } else { Destination::File(v.into()) });
-        Ok(())
-    }),
+    ("report", |o, v| destination(v).map(|d| o.report = d)),
     ("level", |o, v| choose(v, &[("1", 1), ("2", 2), ("3", 3)]).map(|n| o.level = Some(n))),
     ("region-size", |o, v| count(v).map(|n| o.budgets.region_size = n)),
     ("probe-budget", |o, v| count(v).map(|n| o.budgets.probe_budget = n)),
@@ -112,11 +108,14 @@ fn split_at_keys(text: &str) -> Vec<&str> {
     for (at, gap) in text.match_indices(is_gap) {
         let (item, rest) = (text[start..at].trim(), &text[at + gap.len()..]);
         let word = rest.split(|c| c == '=' || is_gap(c)).next().unwrap_or("");
-        // A path may hold any word, so there a key only counts with its `=`.
-        let is_path =
-            item.split_once('=').is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case("report"));
+        let is_of = |name: &str| {
+            item.split_once('=').is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case(name))
+        };
+        // A path may hold any word, and a comma joins any symbols, so there a key needs its `=`.
+        let is_joined = gap == "," || item.ends_with([',', '+']);
+        let may_be_text = is_of("report") || is_of("functions") && is_joined;
         let has_value = rest[word.len()..].trim_start().starts_with('=');
-        if choose(word, KEYS).is_ok() && !item.ends_with('=') && (has_value || !is_path) {
+        if choose(word, KEYS).is_ok() && !item.ends_with('=') && (has_value || !may_be_text) {
             items.push(item.trim_end_matches(is_gap));
             start = at + gap.len();
         }
@@ -131,6 +130,18 @@ fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T, String> {
         let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
         format!("expected one of: {}", names.join(", "))
     })
+}
+
+/// Words that people use for a switch or a stream are not taken for the name of a file.
+fn destination(text: &str) -> Result<Option<Destination>, String> {
+    match &*text.to_ascii_lowercase() {
+        "" | "1" | "on" | "yes" | "true" | "stderr" => Ok(Some(Destination::Stderr)),
+        "0" | "off" | "no" | "false" | "none" => Ok(None),
+        "-" | "stdout" => {
+            Err("standard output may carry the compiler's own; expected on, off or a path".into())
+        }
+        _ => Ok(Some(Destination::File(text.into()))),
+    }
 }
 
 fn count(text: &str) -> Result<usize, String> {
@@ -212,6 +223,26 @@ mod tests {
         let options = read("report = /My Files/out, my report; functions=Main+-x").unwrap();
         assert_eq!(options.report, Some(Destination::File("/My Files/out, my report".into())));
         assert!(options.functions.admits("Main") && !options.functions.admits("main"));
+    }
+
+    #[test]
+    fn a_symbol_may_be_spelled_like_an_option() {
+        for typed in ["functions=f,force", "functions=f, force", "functions=f + force"] {
+            let options = read(typed).unwrap();
+            assert!(options.force.is_none() && options.functions.admits("force"), "{typed}");
+        }
+        assert_eq!(read("functions=f,force=2").unwrap().force, Some(2));
+        assert_eq!(read("functions=f report").unwrap().report, Some(Destination::Stderr));
+    }
+
+    #[test]
+    fn a_switch_is_not_a_file() {
+        let report = |text| read(text).map(|options| options.report);
+        assert_eq!(report("report;report=OFF"), Ok(None));
+        assert_eq!(report("report=1"), Ok(Some(Destination::Stderr)));
+        assert_eq!(report("report=stderr"), Ok(Some(Destination::Stderr)));
+        assert_eq!(report("report=./off"), Ok(Some(Destination::File("./off".into()))));
+        assert!(report("report=stdout").is_err());
     }
 
     #[test]

@@ -3,15 +3,28 @@
 use crate::candidates::Candidates;
 use crate::choose::{Choices, Chooser};
 use crate::cost::{Measured, Probers};
-use crate::llvm::{Emitter, Host, Lifted};
+use crate::llvm::{Bugs, Emitter, Host, Lifted, warn};
 use crate::options::{CostSource, Options};
+use crate::panic::contain_panic;
 use crate::region::Cut;
 use crate::remark::Remark;
 use crate::report::Report;
 use crate::rules::Rule;
+use crate::search::Limits;
 
-/// MemorySanitizer takes a frozen value for an initialised one, so a rewrite could hide a bug.
-const HANDS_OFF: &[&str] = &["optnone", "strictfp", "sanitize_memory"];
+/// A sanitizer instruments the code after this pass, so no price holds there. Worse, a joined access
+/// hides a race from ThreadSanitizer, and a frozen value looks initialised to MemorySanitizer.
+const HANDS_OFF: &[&str] = &[
+    "optnone",
+    "strictfp",
+    "sanitize_address",
+    "sanitize_hwaddress",
+    "sanitize_memory",
+    "sanitize_memtag",
+    "sanitize_numerical_stability",
+    "sanitize_thread",
+    "sanitize_type",
+];
 
 /// Where in its pipeline a host offers to run the pass.
 pub enum Placement {
@@ -66,6 +79,9 @@ impl Pass {
     pub fn run(&mut self, host: &Host) -> bool {
         self.report.visit(host);
         let function = host.function();
+        if self.rules.is_empty() {
+            return false;
+        }
         let candidates = Candidates::new(host, &self.options);
         if !candidates.exist()
             || HANDS_OFF.iter().any(|name| function.has_attribute(name))
@@ -73,9 +89,32 @@ impl Pass {
         {
             return false;
         }
-        let lifted = Lifted::new(host);
-        let cuts = candidates.regions(&lifted, &self.rules);
-        let choices = self.choose(host, &lifted, &cuts);
+        let (mut lifted, mut cuts) = (None, Vec::new());
+        let (lifted, cuts) = (&mut lifted, &mut cuts);
+        let planned = contain_panic(|| {
+            let lifted = &*lifted.insert(Lifted::new(host));
+            *cuts = candidates.regions(lifted, &self.rules);
+            let cuts = &*{ cuts };
+            (
+                lifted,
+                Self::choose(
+                    &self.options,
+                    &self.rules,
+                    self.level,
+                    &mut self.probers,
+                    host,
+                    lifted,
+                    cuts,
+                ),
+            )
+        });
+        let (lifted, choices) = match planned {
+            Ok(plan) => plan,
+            Err(panic) => {
+                warn(&format!("left {} alone after an internal error: {panic}", function.name()));
+                return false;
+            }
+        };
         if choices.list.is_empty() {
             return false;
         }
@@ -84,21 +123,31 @@ impl Pass {
         let mut emitter = Emitter::new(function);
         for choice in choices.list {
             choice.remark.emit(host, lifted.seed(choice.cut));
-            emitter.apply(&lifted, choice.cut, &choice.spelling.region);
+            emitter.apply(lifted, choice.cut, &choice.spelling.region);
         }
         emitter.finish();
         true
     }
 
-    fn choose<'a>(&mut self, host: &Host, lifted: &Lifted, cuts: &'a [Cut]) -> Choices<'a> {
-        let Options { force, cost, budgets, .. } = self.options;
-        let chooser = Chooser { host, lifted, rules: &self.rules, cuts };
+    fn choose<'a>(
+        options: &Options,
+        rules: &[&'static Rule],
+        level: u8,
+        probers: &mut Probers,
+        host: &Host,
+        lifted: &Lifted,
+        cuts: &'a [Cut],
+    ) -> Choices<'a> {
+        let Options { force, cost, budgets, .. } = *options;
+        let limits =
+            Limits { bugs: Bugs::of(host.function()), vector_width: host.vector_width_limit() };
+        let chooser = Chooser { host, lifted, rules, limits, cuts };
         match (force, cost) {
             _ if cuts.is_empty() => Choices::default(),
             (Some(number), _) => chooser.by_force(number),
             (None, CostSource::Tti) => chooser.by_tti(),
             (None, CostSource::Measured) => {
-                match Measured::new(&mut self.probers, host, lifted, budgets, self.level) {
+                match Measured::new(probers, host, lifted, budgets, level) {
                     Ok(mut measured) => chooser.by_measuring(&mut measured),
                     Err(stop) => {
                         Remark::stopped(&stop).emit(host, lifted.seed(&cuts[0]));

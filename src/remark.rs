@@ -4,6 +4,8 @@ use crate::cost::{Cost, Stop};
 use crate::llvm::{Host, Instruction};
 use crate::rules::{Rule, names};
 
+use crate::search::Spelling;
+
 const PASSED: &str = "Respelled";
 
 pub struct Remark {
@@ -37,8 +39,12 @@ impl Remark {
         Self::new("Cold", "not priced: it is outside the function's loops")
     }
 
-    pub fn forced(self) -> Self {
-        self.text(": forced")
+    pub fn forced(self, spelling: &Spelling) -> Self {
+        let describe = |(rule, variant): (&&Rule, &usize)| {
+            format!("{} {}/{}", rule.name, variant + 1, rule.variants.len())
+        };
+        let steps: Vec<_> = spelling.rules.iter().zip(&spelling.variants).map(describe).collect();
+        self.text(": forced ").value("Variants", steps.join(", "))
     }
 
     /// Adds the prices before and after, from TTI.

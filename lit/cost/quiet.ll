@@ -5,6 +5,9 @@
 ; RUN: %opt -passes=polarity -disable-output %s -print-changed 2>&1 | FileCheck %s --implicit-check-not=probe
 ; RUN: %opt -passes=polarity -disable-output %s -time-passes 2>&1 | FileCheck %s --check-prefix=TIME --implicit-check-not=Selection
 
+; RUN: %opt -passes=polarity -disable-output %s -time-trace -time-trace-granularity=0 -time-trace-file=%t.json
+; RUN: FileCheck %s --check-prefix=TIME --implicit-check-not=Selection --implicit-check-not=probe < %t.json
+
 ; BISECT: BISECT: running pass (1) {{polarity|PolarityPass}} on f
 ; REMARK: remark: {{.*}} respelled with invert: [[#]] -> [[#]] instructions (TTI cost [[#]], inverted [[#]])
 ; CHECK:  icmp uge

@@ -2,6 +2,7 @@
 ; DEFINE: %{run} = %opt -passes=polarity -pass-remarks-missed=polarity -S %s
 ; RUN: %{run} 2>&1 | FileCheck %s -DWHY='the module has no target triple'
 ; RUN: %{run} -mtriple=amdgcn-amd-amdhsa 2>&1 | FileCheck %s -DWHY='cannot be probed safely'
+; RUN: %{run} -mtriple=riscv32 -mattr=+zve32x 2>&1 | FileCheck %s -DWHY='32-bit vector registers'
 ; RUN: %{run} -mtriple=bpf 2>&1 | FileCheck %s -DWHY='cannot be probed safely'
 ; RUN: %{run} -mtriple=x86_64 -mattr=+avx2,+nonesuch 2>&1 | FileCheck %s -DWHY="does not know '+nonesuch'"
 
@@ -10,6 +11,7 @@
 
 ; The function's own CPU decides.
 ; RUN: %{run} -mtriple=x86_64 -mcpu=haswell | FileCheck %s --check-prefix=CHANGED
+; RUN: %{run} -mtriple=amd64-unknown-freebsd -mcpu=haswell | FileCheck %s --check-prefix=CHANGED
 ; RUN: %{run} -mtriple=x86_64 -mcpu=x86-64-v4 | FileCheck %s --check-prefix=KEPT
 ; CHANGED-NOT: icmp ult
 ; KEPT:        icmp ult

@@ -8,6 +8,9 @@
 ; ONLY-F:         icmp uge
 ; ONLY-F:         icmp ult
 
+; With no rules, the pass does not so much as look for regions.
+; RUN: %opt -passes='polarity<rules=none;region-size=1>' -pass-remarks-missed=polarity -disable-output %s 2>&1 | count 0
+
 ; A report is appended to its file, whatever the path looks like.
 ; RUN: rm -f '%t $(a b).txt'
 ; RUN: env 'POLARITY_OPTIONS=report=%t $(a b).txt' %opt -passes='polarity,polarity' -disable-output %s

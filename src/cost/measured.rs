@@ -2,7 +2,7 @@
 
 use super::prober::{Prober, Probers};
 use super::{Cost, Pricer, Stop};
-use crate::llvm::{Host, Lifted, Replica, Slice, Subtarget, Vetted, specimen};
+use crate::llvm::{Host, Lifted, Replica, Slice, Subtarget, Vet, Vetted, specimen, vet_target};
 use crate::options::Budgets;
 use crate::region::{Cut, Id, Op, Predicate, Region, excerpt};
 use crate::rules::Kind;
@@ -18,6 +18,7 @@ const THOROUGH_SHARE: usize = 8;
 pub type Patch<'a> = (&'a Cut, &'a Region);
 
 pub struct Measured<'a> {
+    host: &'a Host,
     prober: &'a mut Prober,
     lifted: &'a Lifted,
     vetted: Vetted,
@@ -35,15 +36,18 @@ pub struct Measured<'a> {
 impl<'a> Measured<'a> {
     pub fn new(
         probers: &'a mut Probers,
-        host: &Host,
+        host: &'a Host,
         lifted: &'a Lifted,
         budgets: Budgets,
         level: u8,
     ) -> Result<Self, Stop> {
         let function = host.function();
+        vet_target(function).map_err(Stop::Unpriced)?;
         let prober = probers.get(Subtarget::of(function, level))?;
         Ok(Self {
-            vetted: Vetted::new(host, &prober.backend).map_err(Stop::Unpriced)?,
+            vetted: Vetted::new(function, &mut Vet::new(host, &prober.backend))
+                .map_err(Stop::Unpriced)?,
+            host,
             prober,
             lifted,
             size: function.instructions().count(),
@@ -63,6 +67,12 @@ impl<'a> Measured<'a> {
         in_loop: bool,
     ) -> Result<impl Pricer + use<'a, 'b>, Stop> {
         self.may_probe()?;
+        let read = cut.region.ids().filter(|&id| cut.region[id].op != Op::Input);
+        let mut instructions = read.filter_map(|id| self.lifted.instruction(cut.nodes[id.0]));
+        if !instructions.all(|at| self.vetted.is_copyable(at)) {
+            let why = "it touches an operation that the back end cannot safely be shown";
+            return Err(Stop::Unpriced(why.into()));
+        }
         Ok(RegionPricer { function: self, cut, slice: None, in_loop })
     }
 
@@ -94,6 +104,7 @@ impl<'a> Measured<'a> {
 
     fn compare(&mut self, slice: Option<&Slice>, patches: &[Patch]) -> Result<[Cost; 2], Stop> {
         let [old, new] = [&[], patches].map(|patches| self.bitcode(slice, patches));
+        let (old, new) = (old?, new?);
         let costs = [self.price(&old)?, self.price(&new)?];
         // Fewer instructions can still be longer ones, or need more constants.
         if self.for_size && costs[1].beats(&costs[0]) {
@@ -105,12 +116,13 @@ impl<'a> Measured<'a> {
         Ok(costs)
     }
 
-    fn bitcode(&self, slice: Option<&Slice>, patches: &[Patch]) -> Vec<u8> {
+    fn bitcode(&self, slice: Option<&Slice>, patches: &[Patch]) -> Result<Vec<u8>, Stop> {
         let replica = match slice {
             Some(slice) => slice.replica(&self.vetted),
             None => Replica::whole(&self.vetted),
         };
-        replica.finish(self.lifted, patches)
+        let mut vet = Vet::new(self.host, &self.prober.backend);
+        replica.finish(self.lifted, patches, &mut vet).map_err(Stop::Unpriced)
     }
 
     fn price(&mut self, bitcode: &[u8]) -> Result<Cost, Stop> {
@@ -133,7 +145,7 @@ impl Pricer for RegionPricer<'_, '_> {
         if self.slice.is_none() && function.size > self.cut.region.len() + PROBE_OVERHEAD {
             self.slice = Some(Slice::new(function.lifted, self.cut));
         }
-        let bitcode = function.bitcode(self.slice.as_ref(), &[(self.cut, region)]);
+        let bitcode = function.bitcode(self.slice.as_ref(), &[(self.cut, region)])?;
         let cost = function.price(&bitcode)?;
         if function.paid.insert(bitcode) {
             function.probed += PROBE_OVERHEAD + cost.instructions as usize;
@@ -153,14 +165,16 @@ impl Pricer for RegionPricer<'_, '_> {
     }
 
     fn is_native(&mut self, kind: &Kind) -> bool {
-        let Measured { prober, lifted, vetted, for_size, native, .. } = &mut *self.function;
+        let Measured { host, prober, lifted, vetted, for_size, native, .. } = &mut *self.function;
         let is_ordering = kind.op.is_min_max() || matches!(kind.op, Op::ICmp { .. });
         if !is_ordering || !kind.operand.is_vector() || kind.operand.bits() < 8 {
             return false;
         }
         let mut in_loop = |op: &Op| {
             let specimen = specimen(vetted, op, kind.operand, kind.has_constant)?;
-            Some(prober.price(&specimen.finish(lifted, &[]), *for_size).ok()?.in_loops)
+            let bitcode =
+                specimen.finish(lifted, &[], &mut Vet::new(host, &prober.backend)).ok()?;
+            Some(prober.price(&bitcode, *for_size).ok()?.in_loops)
         };
         let equality = Op::icmp(Predicate::EQ);
         *native.entry(kind.clone()).or_insert_with(|| {

@@ -1,7 +1,7 @@
 //! Turns bitcode into a price, by compiling it and counting what comes out.
 
 use super::{Cost, Stop};
-use crate::llvm::{Backend, MachineBlock, Subtarget, vet_target};
+use crate::llvm::{Backend, MachineBlock, Subtarget};
 use std::collections::HashMap;
 
 /// How many times over an instruction counts for each loop around it.
@@ -20,7 +20,6 @@ pub struct Prober {
 impl Probers {
     pub fn get(&mut self, subtarget: Subtarget) -> Result<&mut Prober, Stop> {
         let prober = self.0.entry(subtarget).or_insert_with_key(|subtarget| {
-            vet_target(&subtarget.triple)?;
             Ok(Prober { backend: Backend::new(subtarget)?, prices: HashMap::new() })
         });
         prober.as_mut().map_err(|why| Stop::Unpriced(why.clone()))

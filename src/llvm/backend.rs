@@ -2,10 +2,8 @@
 
 use super::ir::Function;
 use super::shim::{self, Section, Sink, Text};
-use llvm_sys::target_machine::*;
 use std::collections::HashSet;
-use std::ffi::{CString, c_void};
-use std::ptr::null_mut;
+use std::ffi::c_void;
 
 pub use shim::MachineBlock;
 
@@ -27,41 +25,26 @@ impl Subtarget {
             cpu: function.setting("target-cpu"),
             tuning: function.setting("tune-cpu"),
             features: function.setting("target-features"),
-            is_position_independent: function.has_module_flag("PIC Level"),
+            is_position_independent: function.module_flag("PIC Level").is_some(),
             level,
         }
     }
 }
 
-struct Machine(LLVMTargetMachineRef);
+struct Machine(*mut c_void);
 
 impl Machine {
     fn new(subtarget: &Subtarget, cpu: &str, features: &str) -> Option<Self> {
-        let [triple, cpu, features] = [&subtarget.triple, cpu, features].map(CString::new);
-        let (triple, cpu, features) = (triple.ok()?, cpu.ok()?, features.ok()?);
-        let level = match subtarget.level {
-            1 => LLVMCodeGenOptLevel::LLVMCodeGenLevelLess,
-            2 => LLVMCodeGenOptLevel::LLVMCodeGenLevelDefault,
-            _ => LLVMCodeGenOptLevel::LLVMCodeGenLevelAggressive,
-        };
-        let relocation = match subtarget.is_position_independent {
-            true => LLVMRelocMode::LLVMRelocPIC,
-            false => LLVMRelocMode::LLVMRelocDefault,
-        };
-        let mut target = null_mut();
-        // SAFETY: the strings outlive the calls; a null message pointer asks for no message.
+        let [triple, cpu, features] = [&subtarget.triple, cpu, features].map(Text::new);
+        let Subtarget { level, is_position_independent, .. } = *subtarget;
+        // SAFETY: the strings outlive the call.
         let machine = unsafe {
-            if LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, null_mut()) != 0 {
-                return None;
-            }
-            LLVMCreateTargetMachine(
-                target,
-                triple.as_ptr(),
-                cpu.as_ptr(),
-                features.as_ptr(),
-                level,
-                relocation,
-                LLVMCodeModel::LLVMCodeModelDefault,
+            shim::polarityCreateMachine(
+                triple,
+                cpu,
+                features,
+                level.into(),
+                is_position_independent,
             )
         };
         (!machine.is_null()).then(|| Self(machine))
@@ -84,7 +67,7 @@ impl Machine {
 impl Drop for Machine {
     fn drop(&mut self) {
         // SAFETY: we own the machine, and a backend that borrows it is disposed of first.
-        unsafe { LLVMDisposeTargetMachine(self.0) }
+        unsafe { shim::polarityDisposeMachine(self.0) }
     }
 }
 
@@ -120,7 +103,7 @@ impl Backend {
         // SAFETY: the machine is live, and stays so for as long as the backend.
         let raw = unsafe { shim::polarityCreateBackend(machine.0) };
         if raw.is_null() {
-            return Err("the host runs only part of the code generator".into());
+            return Err("the code generator's pipeline is incomplete".into());
         }
         Ok(Self { raw, features: machine.features(true), _machine: machine })
     }

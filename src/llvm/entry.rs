@@ -2,10 +2,10 @@
 
 use super::Host;
 use super::shim::{self, Text};
+use crate::panic::contain_panic;
 use crate::pass::{Pass, Placement};
 use llvm_sys::prelude::LLVMValueRef;
 use std::ffi::{c_int, c_void};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// `llvm::PassPluginLibraryInfo`, which gained a fifth word in LLVM 22.
 #[repr(C)]
@@ -57,8 +57,10 @@ extern "C" fn polarity_destroy(pass: Box<Pass>) {
 
 /// Turns an error or a panic into an ordinary fatal error of the host.
 fn guard<T>(work: impl FnOnce() -> Result<T, String>) -> T {
-    let internal = |_| Err("internal error; POLARITY_OPTIONS=rules=none turns the pass off".into());
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(internal).unwrap_or_else(|message| {
+    let internal = |panic| {
+        Err(format!("internal error: {panic}; POLARITY_OPTIONS=rules=none turns the pass off"))
+    };
+    contain_panic(work).unwrap_or_else(internal).unwrap_or_else(|message| {
         // SAFETY: the message outlives the call, which does not return.
         unsafe { shim::polarityFail(Text::new(&format!("polarity: {message}"))) }
     })

@@ -1,9 +1,10 @@
 //! The function being optimised, with the analyses and the remark stream of its pass manager.
 
+use super::builder::Builder;
 use super::ir::{BasicBlock, Function, Instruction, Ty, Value};
 use super::shim::{self, RemarkPart, Text};
 use super::spelling::{PREDICATES, spell};
-use crate::region::Op;
+use crate::region::{Lanes, Op, Type};
 use std::hash::Hash;
 
 /// Valid for the one run of the pass that it is given to.
@@ -17,6 +18,12 @@ impl Host {
     /// What TargetTransformInfo would ask for `compare` if it had the predicate of `op`.
     pub fn compare_cost(&self, compare: Instruction, op: &Op) -> Option<u64> {
         compare.predicate()?;
+        // Some targets abort when they are asked about a scalable vector.
+        if matches!(compare.ty().describe().lanes, Lanes::Scalable(_))
+            && !self.has_scalable_vectors()
+        {
+            return None;
+        }
         let predicate = match *op {
             Op::ICmp { predicate, .. } => spell(PREDICATES, predicate)?,
             Op::FCmp { outcomes, .. } => outcomes,
@@ -37,6 +44,20 @@ impl Host {
         unsafe { shim::polarityIsTypeLegal(self.0, ty.0) }
     }
 
+    pub fn has_scalable_vectors(&self) -> bool {
+        self.is_legal(
+            Builder::new(self.function()).ty(Type::int(32).with_lanes(Lanes::Scalable(4))),
+        )
+    }
+
+    /// The preferred vector width, if the target would use wider registers when given the chance.
+    pub fn vector_width_limit(&self) -> Option<u32> {
+        // SAFETY: the host is live.
+        let bits = unsafe { shim::polarityPreferredVectorBits(self.0) };
+        let wider = Type::int(32).with_lanes(Lanes::Fixed((bits >= 32).then_some(2 * bits / 32)?));
+        self.is_legal(Builder::new(self.function()).ty(wider)).then_some(bits)
+    }
+
     /// Whether the two integer operands of `at` are known there to have the same sign.
     pub fn signs_agree(&self, at: Instruction) -> bool {
         let sign = |index| {
@@ -49,10 +70,10 @@ impl Host {
         second != 0 && second == sign(0)
     }
 
-    /// How often `at` is expected to run, relative to the function's other instructions.
-    pub fn frequency(&self, at: Instruction) -> u64 {
+    /// How often `block` is expected to run, relative to the function's others.
+    pub fn frequency(&self, block: BasicBlock) -> u64 {
         // SAFETY: the host is live, and the block is in its function.
-        unsafe { shim::polarityBlockFrequency(self.0, at.block().0) }
+        unsafe { shim::polarityBlockFrequency(self.0, block.0) }
     }
 
     /// The innermost loop around `block`, as something to compare.
@@ -79,4 +100,10 @@ impl Host {
             )
         }
     }
+}
+
+/// Writes a warning to standard error.
+pub fn warn(message: &str) {
+    // SAFETY: the message outlives the call.
+    unsafe { shim::polarityWarn(Text::new(&format!("polarity: {message}"))) }
 }

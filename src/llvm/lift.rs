@@ -31,6 +31,7 @@ impl Lifted {
                 .enumerate()
                 .map(|(index, &block)| (block, Block(index)))
                 .collect(),
+            addresses: HashMap::new(),
             runs: HashMap::new(),
             effects: 0,
             last_store: None,
@@ -44,6 +45,15 @@ impl Lifted {
 
     pub fn seed(&self, cut: &Cut) -> Instruction {
         self.instruction(cut.seed).expect("a seed is an instruction")
+    }
+
+    /// The block in which the members of `cut` run most often.
+    pub fn hottest_block(&self, host: &Host, cut: &Cut) -> BasicBlock {
+        let members = cut.region.ids().filter(|&id| cut.region[id].member);
+        let blocks =
+            members.filter_map(|id| Some(self.blocks[cut.blocks[cut.region[id].block?.0].0]));
+        let rank = |&block: &BasicBlock| (host.loop_of(block).is_some(), host.frequency(block));
+        blocks.max_by_key(rank).expect("a region has a member")
     }
 
     pub fn instruction(&self, id: Id) -> Option<Instruction> {
@@ -87,6 +97,8 @@ impl Instruction {
                 predicate: read(PREDICATES, self.predicate()?)?,
                 same_sign: self.has_same_sign(),
             },
+            // Back ends take the other formats apart, and some hang on a predicate that is new.
+            Opcode::LLVMFCmp if self.operand(0).ty().describe().bits() == 0 => return None,
             Opcode::LLVMFCmp => {
                 Op::FCmp { outcomes: self.predicate()?, flags: self.fast_math_flags() }
             }
@@ -135,6 +147,8 @@ struct Lifter<'a> {
     values: Vec<Value>,
     ids: HashMap<Value, Id>,
     blocks: HashMap<BasicBlock, Block>,
+    /// Each address met so far, as a base and a constant number of bytes.
+    addresses: HashMap<Value, (Value, i64)>,
     /// A number for each base address between one side effect, or block, and the next.
     runs: HashMap<(Value, usize), usize>,
     effects: usize,
@@ -160,8 +174,10 @@ impl Lifter<'_> {
         match op {
             Op::Not => _ = operands.remove(usize::from(is_all_ones(operands[1]))),
             Op::Branch { .. } => operands.truncate(1),
-            Op::Store { .. } => operands
-                .extend(self.last_store.filter(|&last| self.continues(last, at)).map(|last| *last)),
+            Op::Store { .. } => {
+                let last = self.last_store;
+                operands.extend(last.filter(|&last| self.continues(last, at)).map(|last| *last))
+            }
             Op::Other(_) => operands.retain(|operand| {
                 operand.as_instruction().is_some()
                     || operand.kind() == LLVMValueKind::LLVMArgumentValueKind
@@ -186,10 +202,27 @@ impl Lifter<'_> {
         }
     }
 
+    /// An address as a base and a constant number of bytes. Each GEP of a chain is read once.
+    fn split_address(&mut self, address: Value) -> (Value, i64) {
+        let mut chain = Vec::new();
+        let mut base = address;
+        while !self.addresses.contains_key(&base)
+            && let Some((inner, offset)) = self.host.function().constant_offset(base)
+        {
+            chain.push((std::mem::replace(&mut base, inner), offset));
+        }
+        let mut split = self.addresses.get(&base).copied().unwrap_or((base, 0));
+        for (link, offset) in chain.into_iter().rev() {
+            split.1 = split.1.wrapping_add(offset);
+            self.addresses.insert(link, split);
+        }
+        split
+    }
+
     /// Whether `next` stores the same type just after where `last` did.
-    fn continues(&self, last: Instruction, next: Instruction) -> bool {
+    fn continues(&mut self, last: Instruction, next: Instruction) -> bool {
         let [(base, start), address] =
-            [last, next].map(|store| self.host.function().split_address(store.operand(1)));
+            [last, next].map(|store| self.split_address(store.operand(1)));
         let ty = last.operand(0).ty();
         ty == next.operand(0).ty()
             && ty
@@ -218,7 +251,7 @@ impl Lifter<'_> {
                 Some(Op::Store { alignment: at.plain_alignment()? })
             }
             Opcode::LLVMLoad if is_vector && at.plain_alignment().is_some() => {
-                let (base, offset) = self.host.function().split_address(at.operand(0));
+                let (base, offset) = self.split_address(at.operand(0));
                 let next = self.runs.len();
                 Some(Op::Load {
                     run: *self.runs.entry((base, self.effects)).or_insert(next),

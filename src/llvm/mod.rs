@@ -18,6 +18,7 @@ mod ir;
 #[allow(unsafe_code)]
 mod shim;
 
+mod bugs;
 mod emit;
 mod lift;
 mod replica;
@@ -26,10 +27,11 @@ mod spelling;
 mod vet;
 
 pub use backend::{Backend, MachineBlock, Subtarget};
+pub use bugs::Bugs;
 pub use emit::Emitter;
-pub use host::Host;
+pub use host::{Host, warn};
 pub use ir::{Instruction, Opcode};
 pub use lift::Lifted;
 pub use replica::Replica;
 pub use slice::{Slice, specimen};
-pub use vet::{Vetted, vet_target};
+pub use vet::{Vet, Vetted, vet_target};

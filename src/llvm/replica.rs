@@ -5,7 +5,7 @@ use super::emit::{Emitter, Origins};
 use super::ir::{
     Attribute, BasicBlock, FUNCTION_INDEX, Function, Instruction, Module, Opcode, Use, Value,
 };
-use super::{Lifted, Vetted};
+use super::{Lifted, Vet, Vetted};
 use crate::region::{Cut, Region};
 use std::collections::HashMap;
 
@@ -183,8 +183,13 @@ impl Replica {
         }
     }
 
-    /// Applies rewritten regions, and gives the module up as bitcode.
-    pub fn finish(mut self, lifted: &Lifted, patches: &[(&Cut, &Region)]) -> Vec<u8> {
+    /// Applies rewritten regions, and gives the module up as bitcode if it passes `vet`.
+    pub fn finish(
+        mut self,
+        lifted: &Lifted,
+        patches: &[(&Cut, &Region)],
+        vet: &mut Vet,
+    ) -> Result<Vec<u8>, String> {
         let mut emitter = Emitter::new(self.function);
         for &(cut, region) in patches {
             let Origins { values, blocks } = Origins::of(lifted, cut);
@@ -202,6 +207,8 @@ impl Replica {
             emitter.apply_at(&origins, region);
         }
         emitter.finish();
-        self.module.to_bitcode()
+        super::bugs::separate_loads_from_shuffles(self.function);
+        vet.admit(self.function)?;
+        Ok(self.module.to_bitcode())
     }
 }

@@ -1,7 +1,6 @@
 //! Declarations of what `cpp-shim` defines.
 
 use llvm_sys::prelude::*;
-use llvm_sys::target_machine::LLVMTargetMachineRef;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -92,11 +91,13 @@ unsafe extern "C" {
     // plugin.cpp
     pub fn polarityDescribePlugin(info: *mut c_void, version: *const c_char);
     pub fn polarityFail(message: Text) -> !;
+    pub fn polarityWarn(message: Text);
 
     // analyses.cpp
     pub fn polarityCompareCost(host: Host, compare: LLVMValueRef, predicate: c_uint) -> i64;
     pub fn polarityInstructionCost(host: Host, instruction: LLVMValueRef) -> i64;
     pub fn polarityIsTypeLegal(host: Host, ty: LLVMTypeRef) -> bool;
+    pub fn polarityPreferredVectorBits(host: Host) -> u32;
     pub fn polarityKnownSign(host: Host, value: LLVMValueRef, at: LLVMValueRef) -> c_int;
     pub fn polarityBlockFrequency(host: Host, block: LLVMBasicBlockRef) -> u64;
     pub fn polarityInnermostLoop(host: Host, block: LLVMBasicBlockRef) -> Option<NonNull<c_void>>;
@@ -113,7 +114,8 @@ unsafe extern "C" {
     pub fn polarityHasSameSign(compare: LLVMValueRef) -> bool;
     pub fn polarityHasSideEffects(instruction: LLVMValueRef) -> bool;
     pub fn polaritySplatValue(constant: LLVMValueRef) -> LLVMValueRef;
-    pub fn polarityStripOffset(
+    pub fn polarityArchitecture(module: LLVMModuleRef) -> Text<'static>;
+    pub fn polarityConstantOffset(
         module: LLVMModuleRef,
         pointer: LLVMValueRef,
         offset: &mut i64,
@@ -126,12 +128,20 @@ unsafe extern "C" {
     pub fn polarityWriteBitcode(module: LLVMModuleRef, out: Sink<Text>);
 
     // backend.cpp
-    pub fn polarityCreateBackend(machine: LLVMTargetMachineRef) -> *mut c_void;
+    pub fn polarityCreateMachine(
+        triple: Text,
+        cpu: Text,
+        features: Text,
+        level: c_int,
+        is_position_independent: bool,
+    ) -> *mut c_void;
+    pub fn polarityDisposeMachine(machine: *mut c_void);
+    pub fn polarityCreateBackend(machine: *mut c_void) -> *mut c_void;
     pub fn polarityDisposeBackend(backend: *mut c_void);
     pub fn polarityCompile(backend: *mut c_void, bitcode: Text, out: Sink<MachineBlock>) -> bool;
     pub fn polarityAssemble(backend: *mut c_void, bitcode: Text, out: Sink<Section>) -> bool;
-    pub fn polarityKnowsProcessor(machine: LLVMTargetMachineRef, name: Text) -> bool;
-    pub fn polarityListFeatures(machine: LLVMTargetMachineRef, only_enabled: bool, out: Sink<Text>);
+    pub fn polarityKnowsProcessor(machine: *mut c_void, name: Text) -> bool;
+    pub fn polarityListFeatures(machine: *mut c_void, only_enabled: bool, out: Sink<Text>);
 
     /// As an integer: LLVM 19 has a kind that llvm-sys's enum has dropped.
     pub fn LLVMGetTypeKind(ty: LLVMTypeRef) -> c_uint;

@@ -96,11 +96,19 @@ impl<'a> Slice<'a> {
     }
 
     pub fn replica(&self, vetted: &Vetted) -> Replica {
-        let types = self.parameters.iter().map(|parameter| parameter.ty());
-        let mut replica = procedure(vetted, types);
-        replica.values.extend(self.parameters.iter().copied().zip(replica.function.parameters()));
+        // Not every calling convention can pass a mask, so masks come from memory.
+        let (masks, parameters): (Vec<Value>, Vec<Value>) =
+            (self.parameters.iter()).partition(|value| {
+                value.ty().describe().is_mask() && value.ty().describe().is_vector()
+            });
+        let mut replica = procedure(vetted, parameters.iter().map(|parameter| parameter.ty()));
+        replica.values.extend(parameters.into_iter().zip(replica.function.parameters()));
         let entry = self.entry.as_ref().map(|targets| (replica.function.append_block(), targets));
         self.blocks.iter().for_each(|block| replica.add_block(block.original));
+        replica.builder.append_to(replica.function.entry());
+        for mask in masks {
+            replica.values.insert(mask, replica.builder.source(mask.ty()));
+        }
 
         if let Some((block, targets)) = entry {
             dispatch(&replica, block, targets);

@@ -3,11 +3,12 @@
 //! The optimiser accepts IR that a code generator aborts on, and an abort cannot be caught without
 //! harm to the host. So everything here is an allow-list. An instruction that is not on it gets a
 //! stand-in; a type or a terminator that is not on it keeps the whole function from being probed.
+//! Each finished probe is checked again, for what rules and stand-ins have put into it.
 
 use super::builder::Builder;
 use super::ir::{Function, Instruction, Opcode, Shape, Ty, Value};
-use super::{Backend, Host};
-use crate::region::{Lanes, Op};
+use super::{Backend, Host, bugs};
+use crate::region::Lanes;
 use llvm_sys::LLVMValueKind;
 use std::collections::HashSet;
 
@@ -15,14 +16,10 @@ use std::collections::HashSet;
 const ARCHITECTURES: &[&str] = &[
     "x86_64",
     "i386",
-    "i486",
-    "i586",
-    "i686",
     "aarch64",
     "arm",
     "thumb",
     "powerpc",
-    "ppc",
     "s390x",
     "riscv",
     "wasm",
@@ -76,6 +73,15 @@ const INTRINSICS: &[&str] = &[
     "trap",
 ];
 
+/// Intrinsics that are only selected well on scalable vectors.
+const SCALABLE_INTRINSICS: &[&str] = &["stepvector.", "vp.load.", "vp.store.", "vp.merge."];
+
+/// Intrinsics that give a length of scalable vectors. They need a target that has such vectors.
+const LENGTH_INTRINSICS: &[&str] = &["vscale.", "experimental.get.vector.length."];
+
+/// Longer vectors of `i1` are not masks: on POWER they stand for matrix accumulators.
+const LONGEST_MASK: u32 = 128;
+
 /// Families of SIMD intrinsics, and the feature with which they can be selected.
 const SIMD: &[(&str, &str)] = &[
     ("x86.sse.", "sse"),
@@ -93,10 +99,11 @@ const NEON: &[&str] = &[
     "sqxt", "ushl", "sshl",
 ];
 
-pub fn vet_target(triple: &str) -> Result<(), String> {
-    match triple {
+pub fn vet_target(function: Function) -> Result<(), String> {
+    let (triple, architecture) = (function.triple(), function.architecture());
+    match &*triple {
         "" => Err("the module has no target triple".into()),
-        _ if ARCHITECTURES.iter().any(|name| triple.starts_with(name)) => Ok(()),
+        _ if ARCHITECTURES.iter().any(|name| architecture.starts_with(name)) => Ok(()),
         _ => Err(format!("the back end for {triple} cannot be probed safely")),
     }
 }
@@ -108,27 +115,18 @@ pub struct Vetted {
 }
 
 impl Vetted {
-    pub fn new(host: &Host, backend: &Backend) -> Result<Self, String> {
-        let function = host.function();
-        let mut vet = Vet { host, backend, types: HashSet::new() };
-        let refuse = |what: &str| {
-            Err(format!("the back end cannot safely be shown {what} in this function"))
-        };
-        let mut stand_ins = HashSet::new();
-        if !function.parameters().all(|parameter| vet.allows_value(parameter)) {
-            return refuse("a parameter");
+    pub fn new(function: Function, vet: &mut Vet) -> Result<Self, String> {
+        if let Some(obstacle) = bugs::obstacle(function, vet.backend) {
+            return Err(obstacle.into());
         }
+        let mut stand_ins = HashSet::new();
         for at in function.instructions() {
-            if !at.operands().chain([*at]).all(|value| vet.allows_value(value)) {
-                return refuse("a type or a constant");
+            if !vet.allows_operands(at) {
+                return Err(refusal("a type or a constant"));
             }
             if !vet.can_copy(at) {
                 if at.next().is_none() || at.is_pad() || at.opcode() == Opcode::LLVMPHI {
-                    return refuse("the control flow");
-                }
-                // A rule might build another like it.
-                if !matches!(at.op(), Op::Other(_)) {
-                    return refuse("an operation");
+                    return Err(refusal("the control flow"));
                 }
                 stand_ins.insert(at);
             }
@@ -136,19 +134,46 @@ impl Vetted {
         Ok(Self { function, stand_ins })
     }
 
-    pub(super) fn is_copyable(&self, at: Instruction) -> bool {
+    pub fn is_copyable(&self, at: Instruction) -> bool {
         !self.stand_ins.contains(&at)
     }
 }
 
-struct Vet<'a> {
+fn refusal(what: &str) -> String {
+    format!("the back end cannot safely be shown {what} in this function")
+}
+
+pub struct Vet<'a> {
     host: &'a Host,
     backend: &'a Backend,
     /// Those already allowed.
     types: HashSet<Ty>,
 }
 
-impl Vet<'_> {
+impl<'a> Vet<'a> {
+    pub fn new(host: &'a Host, backend: &'a Backend) -> Self {
+        Self { host, backend, types: HashSet::new() }
+    }
+
+    /// Checks a finished probe.
+    pub(super) fn admit(&mut self, probe: Function) -> Result<(), String> {
+        let results = probe.instructions().filter(|at| at.opcode() == Opcode::LLVMRet);
+        let mut passed = probe.parameters().chain(results.flat_map(|at| at.operands()));
+        if !passed.all(|value| {
+            self.allows_value(value) && !bugs::aborts_on(value.ty().describe(), true, self.backend)
+        }) {
+            return Err(refusal("a parameter"));
+        }
+        match probe.instructions().all(|at| self.allows_operands(at) && self.can_copy(at)) {
+            true => Ok(()),
+            false => Err(refusal("an operation")),
+        }
+    }
+
+    fn allows_operands(&mut self, at: Instruction) -> bool {
+        at.operands().chain([*at]).all(|value| self.allows_value(value))
+    }
+
     fn allows_value(&mut self, value: Value) -> bool {
         use LLVMValueKind::*;
         self.allows_type(value.ty())
@@ -178,8 +203,9 @@ impl Vet<'_> {
             Shape::Vector { lanes, scalable, element } => {
                 let bits = element.describe().bits();
                 self.allows_type(element)
+                    && !bugs::aborts_on(ty.describe(), false, self.backend)
                     && matches!(bits, 0 | 1 | 8 | 16 | 32 | 64)
-                    && lanes <= 512
+                    && lanes <= if bits == 1 { LONGEST_MASK } else { 512 }
                     && (!scalable || self.allows_scalable(ty, lanes))
             }
             Shape::Exotic => false,
@@ -216,16 +242,26 @@ impl Vet<'_> {
             // Some targets have no library routine for these on wide integers.
             LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP | LLVMUDiv | LLVMSDiv | LLVMURem
             | LLVMSRem => types().all(|ty| ty.bits() <= 64),
-            LLVMVAArg | LLVMIndirectBr | LLVMCallBr | LLVMCatchSwitch | LLVMCatchPad
-            | LLVMCatchRet | LLVMCleanupPad | LLVMCleanupRet => false,
-            _ => true,
+            // Some back ends hang on a `half` or `bfloat` compare that they cannot do natively.
+            LLVMFCmp => types().all(|ty| ty.bits() > 0 || !ty.is_vector()),
+            LLVMRet | LLVMBr | LLVMSwitch | LLVMUnreachable | LLVMResume | LLVMLandingPad
+            | LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr
+            | LLVMXor | LLVMFNeg | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMAlloca
+            | LLVMLoad | LLVMStore | LLVMGetElementPtr | LLVMTrunc | LLVMZExt | LLVMSExt
+            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast | LLVMICmp
+            | LLVMPHI | LLVMSelect | LLVMFreeze | LLVMExtractElement | LLVMInsertElement
+            | LLVMShuffleVector | LLVMExtractValue | LLVMInsertValue => true,
+            _ => false,
         }
     }
 
     fn can_select(&self, at: Instruction, name: &str, is_scalable: bool) -> bool {
         let starts_with =
             |name: &str, prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-        if starts_with(name, INTRINSICS) || is_scalable && starts_with(name, &["stepvector."]) {
+        if starts_with(name, INTRINSICS)
+            || is_scalable && starts_with(name, SCALABLE_INTRINSICS)
+            || starts_with(name, LENGTH_INTRINSICS) && self.host.has_scalable_vectors()
+        {
             return true;
         }
         let types = at.operands().chain([*at]).map(Value::ty);
@@ -234,7 +270,7 @@ impl Vet<'_> {
         let has_feature = match name.strip_prefix("aarch64.neon.") {
             Some(rest) => {
                 starts_with(rest, NEON)
-                    && starts_with(&self.host.function().triple(), &["aarch64", "arm64"])
+                    && self.host.function().architecture().starts_with("aarch64")
                     && self.backend.has_feature("neon")
                     && vectors.iter().all(|ty| ty.describe().is_int() && ty.describe().bits() <= 32)
             }

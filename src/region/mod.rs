@@ -126,6 +126,17 @@ impl Region {
         matches!(self[id].op, Op::Constant(_) | Op::Undef)
     }
 
+    /// Whether `id` is a constant of any type: it is neither an instruction nor an argument.
+    pub fn is_any_constant(&self, id: Id) -> bool {
+        self[id].site.is_none() && self[id].block.is_none()
+    }
+
+    /// The size in bits of the widest fixed vector that is computed, or only of the changed ones.
+    pub fn widest_vector(&self, only_changed: bool) -> u32 {
+        let nodes = self.live().map(|id| &self[id]).filter(|node| node.changed == only_changed);
+        nodes.filter_map(|node| Some(node.ty.fixed_lanes()? * node.ty.bits())).max().unwrap_or(0)
+    }
+
     /// The lane width of the data whose compare made `mask`: the width that it has in a register.
     pub fn natural_width(&self, mut mask: Id) -> Option<u32> {
         while self[mask].ty.is_mask() && !matches!(self[mask].op, Op::Phi(_)) {

@@ -108,12 +108,12 @@ impl Kind {
 
 impl Rule {
     /// For each variant that applies, the region with every node of `kind` rewritten.
-    pub fn propose(&self, region: &Region, kind: &Kind) -> Vec<Region> {
+    pub fn propose(&self, region: &Region, kind: &Kind) -> Vec<(usize, Region)> {
         let is_of_kind = |region: &Region, id| Kind::of(region, id).as_ref() == Some(kind);
         let matches: Vec<Id> = region.ids().filter(|&id| is_of_kind(region, id)).collect();
-        let mut proposals: Vec<Region> = Vec::new();
+        let mut proposals: Vec<(usize, Region)> = Vec::new();
         let mut draft = region.clone();
-        for rewrite in self.variants {
+        for (variant, rewrite) in self.variants.iter().enumerate() {
             let mut fired = false;
             for &id in &matches {
                 let size = draft.len();
@@ -125,8 +125,8 @@ impl Rule {
             }
             if fired || draft.len() != region.len() {
                 let proposal = std::mem::replace(&mut draft, region.clone());
-                if fired && !proposals.contains(&proposal) {
-                    proposals.push(proposal);
+                if fired && proposals.iter().all(|known| known.1 != proposal) {
+                    proposals.push((variant, proposal));
                 }
             }
         }

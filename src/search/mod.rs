@@ -7,6 +7,7 @@
 mod promising;
 
 use crate::cost::{Cost, Pricer, Stop};
+use crate::llvm::Bugs;
 use crate::region::{Id, Op, Region};
 use crate::rules::{Kind, Rule, Then};
 use promising::Promising;
@@ -17,6 +18,23 @@ use std::collections::HashMap;
 pub struct Spelling {
     pub region: Region,
     pub rules: Vec<&'static Rule>,
+    pub variants: Vec<usize>,
+}
+
+/// What no spelling may do, whatever its price.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub bugs: Bugs,
+    /// The width in bits beyond which no vector may be made, unless the code has such already.
+    pub vector_width: Option<u32>,
+}
+
+impl Limits {
+    fn admit(&self, from: &Region, to: &Region) -> bool {
+        let widest = from.widest_vector(false).max(from.widest_vector(true));
+        self.vector_width.is_none_or(|limit| to.widest_vector(true) <= limit.max(widest))
+            && !self.bugs.would_strike(to)
+    }
 }
 
 #[derive(Default)]
@@ -63,13 +81,14 @@ type Move = Vec<&'static Rule>;
 /// The search of one function. It learns nothing from others, or their order would matter.
 pub struct Search<'a> {
     rules: &'a [&'static Rule],
+    limits: Limits,
     /// For each kind of node that has been searched, the moves that won.
     lessons: HashMap<Kind, Vec<Move>>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(rules: &'a [&'static Rule]) -> Self {
-        Self { rules, lessons: HashMap::new() }
+    pub fn new(rules: &'a [&'static Rule], limits: Limits) -> Self {
+        Self { rules, limits, lessons: HashMap::new() }
     }
 
     pub fn run(&mut self, region: &Region, pricer: Result<impl Pricer, Stop>) -> Outcome {
@@ -122,6 +141,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        moves.retain(|to| self.limits.admit(&from.region, &to.region));
         if let Some(won) = self.lessons.get(kind).filter(|_| pricer.is_thrifty()) {
             moves.retain(|to| won.iter().any(|rules| *rules == to.rules[from.rules.len()..]));
         }
@@ -131,14 +151,17 @@ impl<'a> Search<'a> {
 
 impl Spelling {
     fn of(region: &Region) -> Self {
-        Self { region: region.clone(), rules: Vec::new() }
+        Self { region: region.clone(), rules: Vec::new(), variants: Vec::new() }
     }
 
     fn proposals(&self, rule: &'static Rule, kind: &Kind) -> impl Iterator<Item = Self> + use<> {
         let rules = [&self.rules[..], &[rule]].concat();
-        rule.propose(&self.region, kind)
-            .into_iter()
-            .map(move |region| Self { region, rules: rules.clone() })
+        let variants = self.variants.clone();
+        rule.propose(&self.region, kind).into_iter().map(move |(variant, region)| Self {
+            region,
+            rules: rules.clone(),
+            variants: [&variants[..], &[variant]].concat(),
+        })
     }
 
     /// Loops first, and then from consumers back to compares: the larger change before the smaller.
@@ -164,11 +187,17 @@ pub fn has_moves(region: &Region, rules: &[&Rule]) -> bool {
 }
 
 /// Has each rule in turn make its proposal number `choice`, whatever that costs.
-pub fn force(region: &Region, rules: &[&'static Rule], choice: usize) -> Option<Spelling> {
+pub fn force(
+    region: &Region,
+    rules: &[&'static Rule],
+    limits: Limits,
+    choice: usize,
+) -> Option<Spelling> {
     let mut current = Spelling::of(region);
     for rule in rules {
         let mut all: Vec<Spelling> =
             current.kinds().iter().flat_map(|kind| current.proposals(rule, kind)).collect();
+        all.retain(|to| limits.admit(&current.region, &to.region));
         if !all.is_empty() {
             current = all.swap_remove(choice % all.len());
         }

@@ -1,6 +1,6 @@
 //! Functions and their attributes.
 
-use super::{BasicBlock, Function, Instruction, Shape, Value, non_null, string};
+use super::{BasicBlock, Function, Instruction, Value, non_null, string};
 use crate::llvm::shim::{self};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
@@ -55,9 +55,20 @@ impl Function {
         unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }.to_string_lossy().into_owned()
     }
 
-    pub fn has_module_flag(self, key: &str) -> bool {
-        // SAFETY: the module is live, and the key has the length given.
-        !unsafe { LLVMGetModuleFlag(self.module(), key.as_ptr().cast(), key.len()) }.is_null()
+    /// LLVM's own name for the architecture in the triple, which has one for many spellings.
+    pub fn architecture(self) -> String {
+        // SAFETY: the module is live, and the name is static.
+        unsafe { shim::polarityArchitecture(self.module()) }.to_owned()
+    }
+
+    /// The value of a module flag; empty if it is not a string.
+    pub fn module_flag(self, key: &str) -> Option<String> {
+        // SAFETY: the module is live, the key has the length given, and only a string is read.
+        unsafe {
+            let flag = non_null(LLVMGetModuleFlag(self.module(), key.as_ptr().cast(), key.len()))?;
+            let value = LLVMMetadataAsValue(LLVMGetModuleContext(self.module()), flag);
+            Some(string(|length| LLVMGetMDString(value, length)))
+        }
     }
 
     pub fn is_big_endian(self) -> bool {
@@ -67,13 +78,12 @@ impl Function {
         }
     }
 
-    /// An address as a base and a constant number of bytes.
-    pub fn split_address(self, pointer: Value) -> (Value, i64) {
-        assert!(matches!(pointer.ty().shape(), Shape::Pointer { .. }));
+    /// The base and the number of bytes that `address` adds to it, if it is a constant GEP.
+    pub fn constant_offset(self, address: Value) -> Option<(Value, i64)> {
         let mut offset = 0;
-        // SAFETY: both are live, and `pointer` is a pointer.
-        let base = unsafe { shim::polarityStripOffset(self.module(), pointer.0, &mut offset) };
-        (Value(base), offset)
+        // SAFETY: both are live.
+        let base = unsafe { shim::polarityConstantOffset(self.module(), address.0, &mut offset) };
+        non_null(base).map(|base| (Value(base), offset))
     }
 
     pub fn parameters(self) -> impl Iterator<Item = Value> {

@@ -154,14 +154,20 @@ impl Instruction {
         }
     }
 
-    /// The alignment of a load or a store that is neither volatile nor atomic.
-    pub fn plain_alignment(self) -> Option<u32> {
-        let is_access = matches!(self.opcode(), Opcode::LLVMLoad | Opcode::LLVMStore);
+    fn is_access(self) -> bool {
+        matches!(self.opcode(), Opcode::LLVMLoad | Opcode::LLVMStore)
+    }
+
+    pub fn is_volatile(self) -> bool {
         // SAFETY: only a load or a store is asked.
-        unsafe {
-            (is_access && !self.is_atomic() && LLVMGetVolatile(self.0.0) == 0)
-                .then(|| LLVMGetAlignment(self.0.0))
-        }
+        self.is_access() && unsafe { LLVMGetVolatile(self.0.0) != 0 }
+    }
+
+    /// The alignment of a load or a store that is not volatile, atomic or non-temporal.
+    pub fn plain_alignment(self) -> Option<u32> {
+        let is_special = self.is_volatile() || self.is_atomic() || self.has_metadata("nontemporal");
+        // SAFETY: only a load or a store is asked.
+        (self.is_access() && !is_special).then(|| unsafe { LLVMGetAlignment(self.0.0) })
     }
 
     pub fn has_side_effects(self) -> bool {
@@ -178,6 +184,11 @@ impl Instruction {
                 name.len() as u32,
             )
         }
+    }
+
+    pub fn has_metadata(self, name: &str) -> bool {
+        // SAFETY: it is live.
+        !unsafe { LLVMGetMetadata(self.0.0, self.metadata_kind(name)) }.is_null()
     }
 
     pub fn copy_metadata(self, from: Instruction, name: &str) {

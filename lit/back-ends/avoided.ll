@@ -1,0 +1,36 @@
+; What a back end is known to get wrong is not emitted for it, even by force.
+; DEFINE: %{run} = %opt -passes='polarity<force;rules=invert>,polarity<force;rules=bitmask>' -S %s
+; RUN: %{run} -mtriple=x86_64 | FileCheck %s --check-prefixes=CHECK,INVERTED,BITMASK
+; RUN: %{run} -mtriple=aarch64 | FileCheck %s --check-prefixes=CHECK,KEPT,BITMASK
+; RUN: %{run} -mtriple=aarch64_be | FileCheck %s --check-prefixes=CHECK,KEPT,%if llvm-ge-22 %{BITMASK%} %else %{LANES%}
+
+; CHECK-LABEL: @one_bound(
+; INVERTED:    fcmp olt
+; KEPT-NOT:    fcmp olt
+define <4 x i32> @one_bound(<4 x float> %a, <4 x float> %b, <4 x float> %k, <4 x i32> %x) {
+  %c = fcmp uge <4 x float> %a, %k
+  %d = fcmp uge <4 x float> %b, %k
+  %m = and <4 x i1> %c, %d
+  %r = select <4 x i1> %m, <4 x i32> %x, <4 x i32> splat (i32 7)
+  ret <4 x i32> %r
+}
+
+; CHECK-LABEL: @min_max(
+; CHECK-NEXT:  %c = fcmp nsz ult
+define <4 x float> @min_max(<4 x float> %a, <4 x float> %b) {
+  %c = fcmp nsz ult <4 x float> %a, %b
+  %r = select <4 x i1> %c, <4 x float> %a, <4 x float> %b
+  ret <4 x float> %r
+}
+
+; CHECK-LABEL: @lanes(
+; BITMASK:     bitcast <4 x i1>
+; LANES-NOT:   bitcast
+define void @lanes(<4 x i32> %a, ptr %p) {
+  %c = icmp eq <4 x i32> %a, zeroinitializer
+  %first = extractelement <4 x i1> %c, i64 0
+  %second = extractelement <4 x i1> %c, i64 1
+  store volatile i1 %first, ptr %p
+  store volatile i1 %second, ptr %p
+  ret void
+}
