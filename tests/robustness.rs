@@ -8,7 +8,7 @@ use std::process::Command;
 use common::campaign::{fuzz, in_parallel};
 use common::programs::program;
 use common::template::{Draw, Random};
-use common::{forced, opt, pipe, plugin, run, tool};
+use common::{forced, opt, pipe, plugin, run, tool, under};
 
 /// Triples, each with the features that give it vectors.
 const TARGETS: [(&str, &str); 8] = [
@@ -26,12 +26,14 @@ const PROGRAMS: u64 = 500;
 
 #[test]
 fn llvm_stress_modules_come_through() {
-    in_parallel(&Vec::from_iter(0..TARGETS.len() as u64), |&seed| stress(seed));
+    in_parallel(&Vec::from_iter(0..TARGETS.len() as u64), |&seed| {
+        assert!(stress(seed), "seed {seed}: the plugin changed nothing");
+    });
 }
 
 #[test]
 fn csmith_programs_keep_their_checksums() {
-    in_parallel(&[1, 2, 3, 4], |&seed| csmith(seed));
+    in_parallel(&[1, 2, 3, 4], |&seed| assert!(csmith(seed), "seed {seed}: nothing was compared"));
 }
 
 #[test]
@@ -53,6 +55,7 @@ fn debug_info_is_kept_and_changes_nothing() {
         assert_eq!(with_debug_info.lines().find(unplaced), None, "{pass} lost a location");
         let stripped = pipe(tool("opt").args(["-S", "-strip-debug"]), &with_debug_info);
         let plain = transform(&pass);
+        assert!(plain != transform("verify"), "{pass} changed nothing");
         for (with, without) in
             common::definitions(&stripped).iter().zip(common::definitions(&plain))
         {
@@ -71,13 +74,13 @@ fn valgrind_finds_nothing() {
 #[test]
 #[ignore = "the long form"]
 fn fuzz_llvm_stress() {
-    fuzz("llvm-stress functions", 5, STRESSED, stress);
+    fuzz("llvm-stress functions", 5, STRESSED, |seed| _ = stress(seed));
 }
 
 #[test]
 #[ignore = "the long form"]
 fn fuzz_csmith() {
-    fuzz("csmith programs", 1, 1, csmith);
+    fuzz("csmith programs", 1, 1, |seed| _ = csmith(seed));
 }
 
 #[test]
@@ -92,20 +95,14 @@ fn target(seed: u64) -> [String; 2] {
     [format!("-mtriple={triple}"), format!("-mattr={features}")]
 }
 
-fn under(supervisor: &[&str], command: &Command) -> Command {
-    let mut supervised = Command::new(supervisor[0]);
-    supervised.args(&supervisor[1..]).arg(command.get_program()).args(command.get_args());
-    supervised.env_remove("POLARITY_OPTIONS");
-    supervised
+/// Runs the plugin, then the verifier. Returns whether the module changed.
+fn survive(seed: u64, options: &str, module: &str) -> bool {
+    let [before, after] = ["verify".into(), format!("polarity<{options}>")]
+        .map(|passes| pipe(under(&["timeout", "600"], &opt(&passes)).args(target(seed)), module));
+    before != after
 }
 
-/// Runs the plugin, then the verifier.
-fn survive(seed: u64, options: &str, module: &str) {
-    let opt = opt(&format!("polarity<{options}>"));
-    pipe(under(&["timeout", "600"], &opt).args(target(seed)).arg("-disable-output"), module);
-}
-
-fn stress(seed: u64) {
+fn stress(seed: u64) -> bool {
     let function = |number| {
         let text = run(tool("llvm-stress")
             .arg(format!("-seed={}", seed * STRESSED + number))
@@ -113,16 +110,15 @@ fn stress(seed: u64) {
         common::definitions(&text).concat()
     };
     let module: String = (0..STRESSED).map(function).collect();
-    for options in [String::new(), "cost=tti".into(), forced(&mut Random(seed))] {
-        survive(seed, &options, &module);
-    }
+    let options = [String::new(), "cost=tti".into(), forced(&mut Random(seed))];
+    options.map(|options| survive(seed, &options, &module)).contains(&true)
 }
 
 /// Longer, deeper and wider than what z3 is given.
 fn large_programs(seed: u64) {
     let mut random = Random(seed);
     let module = programs(&mut random, PROGRAMS, "{1|2|5|8|16|32}");
-    survive(seed, &forced(&mut random), &module);
+    assert!(survive(seed, &forced(&mut random), &module), "seed {seed}: nothing was forced");
 }
 
 fn programs(random: &mut Random, count: u64, lanes: &str) -> String {
@@ -136,7 +132,9 @@ fn programs(random: &mut Random, count: u64, lanes: &str) -> String {
     common::module(&Vec::from_iter((0..count).map(function)))
 }
 
-fn csmith(seed: u64) {
+/// Returns whether there was something to compare: some of csmith's programs never end, and the
+/// plugin finds nothing in some.
+fn csmith(seed: u64) -> bool {
     // csmith leaves a file in its working directory.
     let directory = tempfile::tempdir().unwrap();
     let source = run(Command::new("csmith")
@@ -159,13 +157,18 @@ fn csmith(seed: u64) {
             .current_dir(&directory)
             .output()
             .unwrap();
-        output.status.success().then_some(output.stdout)
+        (output, std::fs::read(directory.path().join("a.out")).unwrap())
     };
-    // Some of csmith's programs never end.
-    let Some(expected) = checksum("rules=none") else {
-        return;
-    };
-    for options in [String::new(), forced(&mut Random(seed))] {
-        assert_eq!(checksum(&options).as_ref(), Some(&expected), "csmith seed {seed}, `{options}`");
+    let (expected, stock) = checksum("rules=none");
+    const TIMED_OUT: i32 = 124;
+    if expected.status.code() == Some(TIMED_OUT) {
+        return false;
     }
+    assert!(expected.status.success(), "csmith seed {seed} fails without the plugin");
+    let differs = |options: String| {
+        let (actual, program) = checksum(&options);
+        assert_eq!(actual, expected, "csmith seed {seed}, `{options}`");
+        program != stock
+    };
+    [String::new(), forced(&mut Random(seed))].map(differs).contains(&true)
 }

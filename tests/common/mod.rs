@@ -3,7 +3,9 @@
 #![allow(dead_code, reason = "each test target uses its own part")]
 
 pub mod campaign;
+pub mod cases;
 pub mod programs;
+pub mod runnable;
 pub mod template;
 
 use std::io::{Seek, Write};
@@ -47,6 +49,14 @@ pub fn opt(passes: &str) -> Command {
     command.arg("-load-pass-plugin").arg(plugin());
     command.args(["-S", "-passes", passes]);
     command
+}
+
+/// `command`, run by a `supervisor` such as `timeout`.
+pub fn under(supervisor: &[&str], command: &Command) -> Command {
+    let mut supervised = Command::new(supervisor[0]);
+    supervised.args(&supervisor[1..]).arg(command.get_program()).args(command.get_args());
+    supervised.env_remove("POLARITY_OPTIONS");
+    supervised
 }
 
 /// The standard output of a command that has to succeed.

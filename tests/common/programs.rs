@@ -46,9 +46,6 @@ const STEPS: &[(char, &str)] = &[
     ('S', "%new = select i1 %B, i32 %S, i32 {0|7}"),
 ];
 
-/// Leaves a program no way to make poison, so that it can be run.
-pub const NO_POISON: &str = "$hole ~ 0\n$samesign =\n$wrap =\n$disjoint =\n$exact =\n$fastmath =";
-
 struct Value {
     kind: char,
     name: String,

@@ -79,8 +79,13 @@ impl Draw {
             let end = text[1..]
                 .find(|c: char| !c.is_ascii_alphanumeric())
                 .map_or(text.len(), |end| end + 1);
-            let name = &text[1..end];
+            let mut name = text[1..end].to_owned();
             text = &text[end..];
+            // `$fixed$W` is the variable `fixed8` when `$W` is 8.
+            if let Some(rest) = text.strip_prefix("$W").filter(|_| self.is_family(&name)) {
+                (name, text) = (name + &self.variable("W"), rest);
+            }
+            let name = name.as_str();
             result += &if let "vector" | "each" | "all" = name {
                 let argument;
                 (argument, text) = bracketed(text);
@@ -131,6 +136,10 @@ impl Draw {
             }
             (None, _) => panic!("`${name}` is not defined"),
         }
+    }
+
+    fn is_family(&self, name: &str) -> bool {
+        self.definitions.contains_key(&format!("{name}8"))
     }
 
     fn half_range(&mut self) -> i128 {

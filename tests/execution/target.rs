@@ -1,88 +1,145 @@
-//! Builds and runs a module of programs for one target.
+//! Builds and runs a module of programs for one back end.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
-use crate::common::{pipe, run, tool};
+use crate::common::{definitions, pipe, run, tool};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
-    pub architecture: &'static str,
-    pub cpu: &'static str,
+    pub triple: &'static str,
+    /// What selects the CPU in clang.
+    flags: &'static str,
+    /// The command that runs a program; empty for the host.
+    runner: &'static str,
 }
 
-const fn target(architecture: &'static str, cpu: &'static str) -> Target {
-    Target { architecture, cpu }
+const fn target(triple: &'static str, flags: &'static str, runner: &'static str) -> Target {
+    Target { triple, flags, runner }
 }
 
-pub const TARGETS: [Target; 5] = [
-    target("x86_64", "x86-64"),
-    target("x86_64", "x86-64-v3"),
-    target("aarch64", "cortex-a72"),
-    // With scalable vectors.
-    target("aarch64", "a64fx"),
-    // Big-endian.
-    target("s390x", "z15"),
-];
+/// Every back end that the README lists, in each byte order that lld can link.
+pub static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
+    let mut targets = vec![
+        target("x86_64-linux-gnu", "-march=x86-64", ""),
+        target("x86_64-linux-gnu", "-march=x86-64-v3", ""),
+        target("i686-linux-gnu", "-march=nehalem", "qemu-i386 -cpu max"),
+        target("aarch64-linux-gnu", "-mcpu=cortex-a72", "qemu-aarch64"),
+        target("aarch64-linux-gnu", "-mcpu=a64fx", "qemu-aarch64"),
+        target("aarch64_be-linux-gnu", "-mcpu=cortex-a72", "qemu-aarch64_be"),
+        target("armv8-linux-gnueabihf", "-mfpu=neon-fp-armv8", "qemu-arm -cpu max"),
+        target("powerpc64le-linux-gnu", "-mcpu=pwr9", "qemu-ppc64le -cpu power9"),
+        target("powerpc64-linux-musl", "-mcpu=pwr8", "qemu-ppc64 -cpu power8"),
+        target("s390x-linux-gnu", "-march=z15", "qemu-s390x"),
+        target(
+            "riscv64-linux-gnu",
+            "-march=rv64gcv",
+            "qemu-riscv64 -cpu rv64,v=true,vext_spec=v1.0",
+        ),
+        target("loongarch64-linux-gnu", loongarch_vectors(), "qemu-loongarch64"),
+        target("wasm32-unknown-unknown", "-msimd128", "node wasm.mjs"),
+    ];
+    if is_x86_feature_detected!("avx512bw") {
+        targets.push(target("x86_64-linux-gnu", "-march=x86-64-v4", ""));
+    }
+    targets
+});
+
+/// Before version 9, qemu lacks LoongArch's vector instructions.
+fn loongarch_vectors() -> &'static str {
+    let about = run(Command::new("qemu-loongarch64").arg("--version"));
+    let major = about.split([' ', '.']).find_map(|word| word.parse::<u32>().ok());
+    if major.unwrap() >= 9 { "-mlasx" } else { "-mno-lsx" }
+}
 
 impl Target {
+    /// Successive seeds go round the targets.
+    pub fn of(seed: u64) -> Self {
+        TARGETS[seed as usize % TARGETS.len()]
+    }
+
+    pub fn has_scalable_vectors(self) -> bool {
+        self.flags.ends_with("a64fx") || self.flags.ends_with("gcv")
+    }
+
+    pub fn has_vectors(self) -> bool {
+        self.flags != "-mno-lsx"
+    }
+
     /// Clang for this target, with no C library.
     pub fn clang(self) -> Command {
-        let cpu = if self.architecture == "aarch64" { "-mcpu" } else { "-march" };
         let mut clang = tool("clang");
-        clang.arg(format!("--target={}", self.triple())).arg(format!("{cpu}={}", self.cpu));
-        clang.arg("-ffreestanding");
+        clang.arg(format!("--target={}", self.triple)).args([self.flags, "-ffreestanding"]);
+        clang.args(["-fno-pic", "-fno-stack-protector", "-w"]);
         clang
     }
 
-    /// The arguments that tell `opt` and `llc` of this target.
-    pub fn arguments(self) -> [String; 2] {
-        [format!("-mtriple={}", self.triple()), format!("-mcpu={}", self.cpu)]
-    }
-
-    fn triple(self) -> String {
-        format!("{}-unknown-linux-gnu", self.architecture)
+    /// `functions`, which have the attributes `#0`, as a module that clang might have made.
+    pub fn module(self, functions: &str) -> String {
+        let empty =
+            pipe(self.clang().args("-O2 -S -emit-llvm -xc - -o -".split(' ')), "void f(){}");
+        let keep = |line: &&str| line.starts_with("target ") || line.starts_with('!');
+        let frame: String = empty.lines().filter(keep).flat_map(|line| [line, "\n"]).collect();
+        let attributes = empty.lines().find(|line| line.starts_with("attributes #0")).unwrap();
+        let strings = &attributes[attributes.find('"').unwrap()..];
+        format!("{frame}{functions}attributes #0 = {{ nounwind {strings}\n")
     }
 }
 
-/// A directory with the driver compiled for a target.
+/// A directory with a driver compiled for a target.
 pub struct Bench {
     target: Target,
     directory: TempDir,
 }
 
 impl Bench {
-    pub fn new(target: Target) -> Self {
+    /// `driver` is a C file beside this one.
+    pub fn new(target: Target, driver: &str) -> Self {
         let directory = TempDir::new().unwrap();
-        fs::write(directory.path().join("driver.c"), include_str!("driver.c")).unwrap();
-        run(target
-            .clang()
-            .args(["-O1", "-mstackrealign", "-c", "driver.c"])
-            .current_dir(&directory));
+        let here = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/execution");
+        fs::copy(here.join("wasm.mjs"), directory.path().join("wasm.mjs")).unwrap();
+        let flags = ["-O1", "-mstackrealign", "-c", "-o", "driver.o"];
+        run(target.clang().args(flags).arg(here.join(driver)).current_dir(&directory));
         Self { target, directory }
     }
 
-    /// A hash of what each function in the module's `@programs` computes.
-    pub fn hashes(&self, module: &str) -> Vec<String> {
-        let Self { target, directory } = self;
-        // Only the back end runs, which leaves each spelling as the plugin chose it.
-        pipe(
-            tool("llc")
-                .args(target.arguments())
-                .args(["-filetype=obj", "-o", "programs.o"])
-                .current_dir(directory),
-            module,
-        );
-        run(tool("ld.lld")
-            .args(["driver.o", "programs.o", "-o", "programs"])
-            .current_dir(directory));
-        let mut programs = Command::new("timeout");
-        programs.arg("60");
-        if target.architecture != std::env::consts::ARCH {
-            programs.arg(format!("qemu-{}", target.architecture));
-        }
-        run(programs.arg("./programs").current_dir(directory)).lines().map(String::from).collect()
+    /// The lines that the driver prints for `module`. Only the back end sees the module, at
+    /// `level`, which leaves each spelling as the plugin chose it.
+    pub fn hashes(&self, module: &str, level: &str) -> Vec<String> {
+        self.try_hashes(module, level).unwrap_or_else(|why| panic!("{:?}: {why}", self.target))
     }
+
+    /// The same, or how the program died.
+    pub fn try_hashes(&self, module: &str, level: &str) -> Result<Vec<String>, String> {
+        let Self { target, directory } = self;
+        let flags = [level, "-filetype=obj", "-o", "programs.o"];
+        // LLVM 19 takes this back end's ABI from the command line alone.
+        let abi = target.triple.starts_with("loongarch").then_some("-mattr=+d");
+        pipe(tool("llc").args(flags).args(abi).current_dir(directory), module);
+        let linker = if target.triple.starts_with("wasm") { "wasm-ld" } else { "ld.lld" };
+        run(tool(linker).args(["driver.o", "programs.o", "-o", "programs"]).current_dir(directory));
+        let mut programs = Command::new("timeout");
+        programs.arg("300").args(target.runner.split_whitespace()).arg("./programs");
+        let output = programs.current_dir(directory).output().unwrap();
+        let lines: Vec<_> =
+            String::from_utf8_lossy(&output.stdout).lines().map(String::from).collect();
+        let errors = String::from_utf8_lossy(&output.stderr);
+        match output.status.success() {
+            true => Ok(lines),
+            false => {
+                let next = definitions(module).get(lines.len()).cloned().unwrap_or_default();
+                Err(format!("{} at {level}\n{errors}{next}", output.status))
+            }
+        }
+    }
+}
+
+/// The table through which a driver finds the functions named.
+pub fn table(names: impl IntoIterator<Item = String>) -> String {
+    let entries: Vec<_> = names.into_iter().map(|name| format!("ptr @{name}, ")).collect();
+    format!("@programs = constant [{} x ptr] [{}ptr null]\n", entries.len() + 1, entries.concat())
 }

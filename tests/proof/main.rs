@@ -1,7 +1,6 @@
 //! Translation validation: z3 proves that what the plugin makes of a function refines it.
 //! `docs/correctness.md` says what that covers.
 
-mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod invariant;
@@ -17,8 +16,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::{fs, iter};
 
-use cases::Case;
 use common::campaign::{fuzz, in_parallel};
+use common::cases::Case;
 use common::programs::program;
 use common::template::{Draw, Random};
 use ir::{Function, Operand};
@@ -47,6 +46,17 @@ fn rules_in_a_row_are_proved() {
 #[test]
 fn random_programs_are_proved() {
     in_parallel(&[0, 1, 2, 3], |&seed| prove_programs(seed));
+}
+
+/// The one rule of `cost=tti`, on the inputs of the rule that it is a case of.
+#[test]
+fn the_tti_rule_is_proved() {
+    let (file, mut random) = (inputs("invert"), Random(0));
+    let functions =
+        Case::all_in(&file).iter().flat_map(|it| it.functions(&mut random)).collect::<Vec<_>>();
+    for seed in [0, 1] {
+        prove_unrolled(&functions, &["cost=tti;force".into()], seed);
+    }
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Draws functions from the cases of a template file.
 
-use crate::common::template::{Draw, Random};
+use super::template::{Draw, Random};
 
 /// A part of a template file, from one `== title` to the next.
 pub struct Case<'a> {
     pub title: &'a str,
     /// The definitions at the top of the file.
-    shared: &'a str,
-    template: &'a str,
+    pub shared: &'a str,
+    pub template: &'a str,
 }
 
 impl<'a> Case<'a> {
