@@ -29,7 +29,7 @@ pub static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
         target("x86_64-linux-gnu", "-march=x86-64-v3", ""),
         target("i686-linux-gnu", "-march=nehalem", "qemu-i386 -cpu max"),
         target("aarch64-linux-gnu", "-mcpu=cortex-a72", "qemu-aarch64"),
-        target("aarch64-linux-gnu", "-mcpu=a64fx", "qemu-aarch64"),
+        target("aarch64-linux-gnu", "-mcpu=a64fx", "qemu-aarch64 -cpu max,sve256=on"),
         target("aarch64_be-linux-gnu", "-mcpu=cortex-a72", "qemu-aarch64_be"),
         target("armv8-linux-gnueabihf", "-mfpu=neon-fp-armv8", "qemu-arm -cpu max"),
         target("powerpc64le-linux-gnu", "-mcpu=pwr9", "qemu-ppc64le -cpu power9"),
@@ -74,7 +74,7 @@ impl Target {
     pub fn clang(self) -> Command {
         let mut clang = tool("clang");
         clang.arg(format!("--target={}", self.triple)).args([self.flags, "-ffreestanding"]);
-        clang.args(["-fno-pic", "-fno-stack-protector", "-w"]);
+        clang.args(["-fno-pic", "-fno-stack-protector", "-nostdlibinc", "-w"]);
         clang
     }
 
