@@ -10,7 +10,8 @@ from support import LLVM, ROOT, copy_checkout, run
 @pytest.fixture(autouse=True)
 def environment(monkeypatch, tmp_path):
     """Nothing leaks in from the make that runs the tests, or out into the user's caches."""
-    for name in ["MAKEFLAGS", "MAKELEVEL", "CARGO_TARGET_DIR", "RUSTFLAGS", "POLARITY_OPTIONS"]:
+    rust = ["CARGO_TARGET_DIR", "CARGO_INCREMENTAL", "RUSTFLAGS", "RUSTC_WRAPPER"]
+    for name in ["MAKEFLAGS", "MAKELEVEL", "POLARITY_OPTIONS", *rust]:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("DESTDIR", "")
     monkeypatch.setenv("PREFIX", str(tmp_path / "default prefix"))
@@ -34,6 +35,7 @@ def prefix(tmp_path, monkeypatch):
     source = copy_checkout(tmp_path / "source")
     run('make install PREFIX="$1"', source, prefix)
     shutil.rmtree(source)
+    monkeypatch.setenv("CARGO_NET_OFFLINE", "true")  # The build has fetched the cc crate.
     monkeypatch.setenv("POLARITY", f"{prefix}/lib/polarity-{LLVM}")
     monkeypatch.setenv("CMAKE_PREFIX_PATH", str(prefix))
     monkeypatch.setenv("PKG_CONFIG_PATH", f"{prefix}/lib/pkgconfig")

@@ -12,7 +12,7 @@ and `<!-- needs rustc's LLVM -->` unless rustc has the same one.
 import re
 
 import pytest
-from support import LLVM, ROOT, run
+from support import LLVM, ROOT, run, rustc_matches
 
 BLOCK = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*\n)", re.MULTILINE)
@@ -32,7 +32,7 @@ def sections(page):
 def skip_unless_supported(text):
     if (needed := re.search(r"<!-- needs LLVM (\d+) -->", text)) and needed[1] != LLVM:
         pytest.skip(f"needs LLVM {needed[1]}")
-    if "<!-- needs rustc's LLVM -->" in text and f"version: {LLVM}." not in run("rustc -vV", ROOT):
+    if "<!-- needs rustc's LLVM -->" in text and not rustc_matches():
         pytest.skip("rustc has another LLVM")
 
 

@@ -50,6 +50,10 @@ def copy_checkout(destination):
     return destination
 
 
+def rustc_matches():
+    return f"LLVM version: {LLVM}." in run("rustc -vV", ROOT)
+
+
 def respelled(binary):
     """Whether `pick` has lost the vpxor that `<` costs on AVX2."""
     code = run('llvm-objdump --disassemble-symbols=pick "$1"', ROOT, binary)
