@@ -73,9 +73,9 @@ const Loop *polarityInnermostLoop(Host H, BasicBlock *BB) {
 }
 
 void polarityRemark(Host H, bool Passed, Text Name, Instruction *At,
-                    const RemarkPart *Parts, size_t Count) {
+                    List<RemarkPart> Parts) {
   auto Fill = [&](auto Remark) {
-    for (const RemarkPart &Part : ArrayRef(Parts, Count))
+    for (const RemarkPart &Part : Parts.ref())
       Remark << ore::NV(Part.Key.ref(), Part.Value.ref());
     return Remark;
   };

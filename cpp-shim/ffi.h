@@ -3,6 +3,7 @@
 #ifndef POLARITY_FFI_H
 #define POLARITY_FFI_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace polarity {
@@ -11,10 +12,17 @@ struct Text {
   const char *Data;
   size_t Size;
 
-  static Text of(llvm::StringRef S) {
-    return {S.empty() ? "" : S.data(), S.size()};
-  }
+  static Text of(llvm::StringRef S) { return {S.data(), S.size()}; }
   llvm::StringRef ref() const { return {Data, Size}; }
+};
+
+/// A borrowed array.
+template <typename T> struct List {
+  const T *Data;
+  size_t Size;
+
+  static List of(llvm::ArrayRef<T> A) { return {A.data(), A.size()}; }
+  llvm::ArrayRef<T> ref() const { return {Data, Size}; }
 };
 
 /// Receives a function's results, one at a time.

@@ -82,7 +82,43 @@ Value *polarityConstantOffset(Module *M, Value *Address, int64_t *Offset) {
 
 void polaritySwapWeights(Instruction *I) { I->swapProfMetadata(); }
 
-void polaritySalvageDebugInfo(Instruction *I) { salvageDebugInfo(*I); }
+Text polarityOpcodeName(Instruction *I) { return Text::of(I->getOpcodeName()); }
+
+/// Empty unless `I` calls an intrinsic.
+Text polarityIntrinsicName(Instruction *I) {
+  auto *Call = dyn_cast<CallBase>(I);
+  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+  if (!Callee || !Callee->isIntrinsic())
+    return {};
+  Intrinsic::ID ID = Callee->getIntrinsicID();
+  return Text::of(ID ? Intrinsic::getBaseName(ID) : "llvm.unknown");
+}
+
+void polarityEraseDead(List<Instruction *> Stores,
+                       List<Instruction *> Suspects) {
+  SmallVector<WeakVH> Left(Suspects.ref());
+  for (Instruction *Store : Stores.ref())
+    Store->eraseFromParent();
+  // LLVM would salvage a vector's debug records with DWARF's scalar operators.
+  auto DropRecords = [](Value *V) {
+    if (isa<Instruction>(V) && V->getType()->isVectorTy())
+      replaceDbgUsesWithUndef(cast<Instruction>(V));
+  };
+  auto BeforeErasing = [&](Value *V) {
+    for (Value *Operand : cast<User>(V)->operands())
+      if (Operand->hasOneUser())
+        DropRecords(Operand);
+  };
+  for (WeakVH &V : reverse(Left))
+    if (V && isInstructionTriviallyDead(cast<Instruction>(V))) {
+      DropRecords(V);
+      RecursivelyDeleteTriviallyDeadInstructions(V, nullptr, nullptr,
+                                                 BeforeErasing);
+    }
+  for (WeakVH &V : reverse(Left))
+    if (auto *Phi = dyn_cast_or_null<PHINode>(V))
+      RecursivelyDeleteDeadPHINode(Phi);
+}
 
 void polarityReplaceUsesOutsideBlock(Instruction *Old, Value *New) {
   Old->replaceUsesOutsideBlock(New, Old->getParent());

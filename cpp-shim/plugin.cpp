@@ -9,6 +9,7 @@
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Signals.h"
+#include "llvm/Support/TimeProfiler.h"
 #include "llvm/Support/WithColor.h"
 
 #include <atomic>
@@ -144,6 +145,12 @@ extern "C" void polarityDescribePlugin(PassPluginLibraryInfo *Info,
   *Info = {LLVM_PLUGIN_API_VERSION, "polarity", Version, registerCallbacks};
   setPreCodeGenHook(*Info, runBeforeCodeGen);
 }
+
+extern "C" void polarityBeginPhase(Text Name) {
+  timeTraceProfilerBegin(Name.ref(), "");
+}
+
+extern "C" void polarityEndPhase() { timeTraceProfilerEnd(); }
 
 /// Not a diagnostic of the host's, which -Werror would make fatal.
 extern "C" void polarityWarn(Text Message) {

@@ -1,7 +1,6 @@
 ; RUN: %opt -passes='polarity<rules=store-join;force>' -S %s | FileCheck %s
 
 ; CHECK-LABEL: @adjacent(
-; CHECK-NEXT:  %next = getelementptr i8, ptr %p, i64 2
 ; CHECK-NEXT:  [[T1:%[0-9]+]] = shufflevector <2 x i32> %a, <2 x i32> %b, <4 x i32> <i32 0, i32 1, i32 2, i32 3>
 ; CHECK-NEXT:  [[T2:%[0-9]+]] = icmp eq <4 x i32> [[T1]], zeroinitializer
 ; CHECK-NEXT:  [[T3:%[0-9]+]] = zext <4 x i1> [[T2]] to <4 x i8>

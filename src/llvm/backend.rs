@@ -1,9 +1,9 @@
 //! A private instance of a target's code generator.
 
-use super::ir::Function;
+use super::Function;
 use super::shim::{self, Section, Sink, Text};
+use libc::c_void;
 use std::collections::HashSet;
-use std::ffi::c_void;
 
 pub use shim::MachineBlock;
 
@@ -22,9 +22,9 @@ impl Subtarget {
     pub fn of(function: Function, level: u8) -> Self {
         Self {
             triple: function.triple(),
-            cpu: function.setting("target-cpu"),
-            tuning: function.setting("tune-cpu"),
-            features: function.setting("target-features"),
+            cpu: function.string_attribute("target-cpu"),
+            tuning: function.string_attribute("tune-cpu"),
+            features: function.string_attribute("target-features"),
             is_position_independent: function.module_flag("PIC Level").is_some(),
             level,
         }
@@ -57,7 +57,7 @@ impl Machine {
 
     fn features(&self, only_enabled: bool) -> HashSet<String> {
         let mut names = HashSet::new();
-        let mut keep = |name: Text| _ = names.insert(name.to_owned());
+        let mut keep = |name: Text| _ = names.insert(name.to_text());
         // SAFETY: the machine is live, and each name is copied before the sink returns.
         unsafe { shim::polarityListFeatures(self.0, only_enabled, Sink::new(&mut keep)) };
         names
@@ -71,7 +71,7 @@ impl Drop for Machine {
     }
 }
 
-/// The size of a replica's object file: its code, and its code and data together.
+/// The size of a probe's object file: its code, and its code and data together.
 pub struct Bytes {
     pub code: u64,
     pub all: u64,
@@ -112,7 +112,7 @@ impl Backend {
         self.features.contains(name)
     }
 
-    /// The machine code of a replica, or `None` if the back end reports an error.
+    /// The machine code of a probe, or `None` if the back end reports an error.
     pub fn compile(&mut self, bitcode: &[u8]) -> Option<Vec<MachineBlock>> {
         let mut blocks = Vec::new();
         // SAFETY: the backend is live, and ours alone.

@@ -3,58 +3,60 @@
 //! LLVM trusts its callers to give an instruction operands of the right types. Here they come from
 //! a rule or from a copy of valid IR, and the proof tests run the verifier on what the rules make.
 
-use super::ir::{BasicBlock, Function, Instruction, Opcode, Shape, Ty, Value};
-use crate::region::{Constant, Element, Lanes, Type};
+use super::encoding::{BINARY_INTRINSICS, BINARY_OPCODES, CASTS, PREDICATES, REDUCTIONS, encode};
+use super::{BasicBlock, Function, Instruction, Ty, Value};
+use crate::region::{Binary, Cast, Constant, Element, Lanes, Predicate, Type};
+use libc::c_char;
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use std::ffi::c_char;
+use std::marker::PhantomData;
+use std::mem::transmute;
 
 const UNNAMED: *const c_char = c"".as_ptr();
 
-impl Ty {
-    pub fn poison(self) -> Value {
-        // SAFETY: the type is live.
-        Value(unsafe { LLVMGetPoison(self.0) })
-    }
-}
-
-pub struct Builder {
+pub struct Builder<'ir> {
+    function: PhantomData<Function<'ir>>,
     raw: LLVMBuilderRef,
     context: LLVMContextRef,
     module: LLVMModuleRef,
 }
 
-impl Drop for Builder {
+impl Drop for Builder<'_> {
     fn drop(&mut self) {
         // SAFETY: we own the builder.
         unsafe { LLVMDisposeBuilder(self.raw) }
     }
 }
 
-impl Builder {
-    pub fn new(function: Function) -> Self {
+impl<'ir> Builder<'ir> {
+    pub fn new(function: Function<'ir>) -> Self {
         // SAFETY: the function is live, and in a module.
         unsafe {
-            let module = LLVMGetGlobalParent(function.0.0);
+            let module = LLVMGetGlobalParent(function.raw);
             let context = LLVMGetModuleContext(module);
-            Self { raw: LLVMCreateBuilderInContext(context), context, module }
+            Self {
+                raw: LLVMCreateBuilderInContext(context),
+                context,
+                module,
+                function: PhantomData,
+            }
         }
     }
 
     pub fn append_to(&self, block: BasicBlock) {
         // SAFETY: both are live.
-        unsafe { LLVMPositionBuilderAtEnd(self.raw, block.0) }
+        unsafe { LLVMPositionBuilderAtEnd(self.raw, block.raw) }
     }
 
     /// Inserts above `next`, and above its debug records, which may come to name what is built.
     pub fn insert_before(&self, next: Instruction) {
         // SAFETY: both are live.
-        unsafe { LLVMPositionBuilderBeforeInstrAndDbgRecords(self.raw, next.0.0) }
+        unsafe { LLVMPositionBuilderBeforeInstrAndDbgRecords(self.raw, next.raw) }
     }
 
-    pub fn ty(&self, ty: Type) -> Ty {
+    pub fn ty(&self, ty: Type) -> Ty<'ir> {
         // SAFETY: the context is live; widths and lane counts are never zero.
-        Ty(unsafe {
+        Ty::new(unsafe {
             let element = match ty.element {
                 Element::Int(bits) => LLVMIntTypeInContext(self.context, bits),
                 Element::Float => LLVMFloatTypeInContext(self.context),
@@ -69,15 +71,15 @@ impl Builder {
         })
     }
 
-    pub fn constant(&self, ty: Type, constant: &Constant) -> Value {
+    pub fn constant(&self, ty: Type, constant: &Constant) -> Value<'ir> {
         assert!(ty.is_int());
         let (whole, element) = (self.ty(ty), self.ty(ty.with_lanes(Lanes::Scalar)));
         // SAFETY: the lanes are integer constants of one type, and a scalable one is a splat.
-        Value(unsafe {
+        Value::new(unsafe {
             let lane = |index| {
-                constant
-                    .lane(index)
-                    .map_or(element.poison().0, |value| LLVMConstInt(element.0, value as u64, 1))
+                constant.lane(index).map_or(element.poison().raw, |value| {
+                    LLVMConstInt(element.raw, value as u64, 1)
+                })
             };
             match ty.lanes {
                 Lanes::Scalar => lane(0),
@@ -86,114 +88,135 @@ impl Builder {
                     lanes,
                 ),
                 Lanes::Scalable(_) => {
-                    let first = LLVMConstNull(self.ty(Type::int(64)).0);
-                    let inserted = LLVMConstInsertElement(whole.poison().0, lane(0), first);
+                    let first = LLVMConstNull(self.ty(Type::int(64)).raw);
+                    let inserted = LLVMConstInsertElement(whole.poison().raw, lane(0), first);
                     LLVMConstShuffleVector(
                         inserted,
-                        whole.poison().0,
-                        LLVMConstNull(self.ty(ty.with_bits(32)).0),
+                        whole.poison().raw,
+                        LLVMConstNull(self.ty(ty.with_bits(32)).raw),
                     )
                 }
             }
         })
     }
 
-    pub fn binary(&self, opcode: Opcode, a: Value, b: Value) -> Value {
-        // SAFETY: the operands are live, and of one type.
-        Value(unsafe { LLVMBuildBinOp(self.raw, opcode, a.0, b.0, UNNAMED) })
+    pub fn splat(&self, ty: Type, value: i64) -> Value<'ir> {
+        self.constant(ty, &Constant::splat(value))
     }
 
-    pub fn cast(&self, opcode: Opcode, value: Value, to: Ty) -> Value {
-        // SAFETY: the operand is live, and the cast suits the two types.
-        Value(unsafe { LLVMBuildCast(self.raw, opcode, value.0, to.0, UNNAMED) })
-    }
-
-    /// `predicate` is in LLVM's numbering, where the first sixteen are floating-point.
-    pub fn compare(&self, predicate: u32, a: Value, b: Value) -> Value {
-        use llvm_sys::{LLVMIntPredicate, LLVMRealPredicate};
-        use std::mem::transmute;
-        // SAFETY: each range is exactly its enum's; the operands are live, and of one type.
-        Value(unsafe {
-            match predicate {
-                0..=15 => LLVMBuildFCmp(
-                    self.raw,
-                    transmute::<u32, LLVMRealPredicate>(predicate),
-                    a.0,
-                    b.0,
-                    UNNAMED,
-                ),
-                32..=41 => LLVMBuildICmp(
-                    self.raw,
-                    transmute::<u32, LLVMIntPredicate>(predicate),
-                    a.0,
-                    b.0,
-                    UNNAMED,
-                ),
-                _ => unreachable!("not a predicate"),
-            }
+    /// The pointer whose address is `address`.
+    pub fn fixed_address(&self, address: i64) -> Value<'ir> {
+        let address = self.splat(Type::int(32), address);
+        // SAFETY: the address is an integer constant, in a live context.
+        Value::new(unsafe {
+            LLVMConstIntToPtr(address.raw, LLVMPointerTypeInContext(self.context, 0))
         })
     }
 
-    pub fn select(&self, condition: Value, x: Value, y: Value) -> Value {
+    pub fn binary(&self, kind: Binary, a: Value, b: Value) -> Value<'ir> {
+        let Some(opcode) = encode(BINARY_OPCODES, kind) else {
+            let name = encode(BINARY_INTRINSICS, kind).expect("what has no opcode is an intrinsic");
+            return self.intrinsic(name, &[a, b]);
+        };
+        // SAFETY: the operands are live, and of one type.
+        Value::new(unsafe { LLVMBuildBinOp(self.raw, opcode, a.raw, b.raw, UNNAMED) })
+    }
+
+    pub fn not(&self, value: Value) -> Value<'ir> {
+        self.binary(Binary::Xor, value, self.splat(value.ty().describe(), -1))
+    }
+
+    pub fn reduce(&self, kind: Binary, vector: Value) -> Value<'ir> {
+        self.intrinsic(encode(REDUCTIONS, kind).expect("LLVM has this reduction"), &[vector])
+    }
+
+    pub fn cast(&self, cast: Cast, value: Value, to: Type) -> Value<'ir> {
+        let opcode = encode(CASTS, cast).expect("every cast has an opcode");
+        // SAFETY: the operand is live, and the cast suits the two types.
+        Value::new(unsafe { LLVMBuildCast(self.raw, opcode, value.raw, self.ty(to).raw, UNNAMED) })
+    }
+
+    pub fn icmp(&self, predicate: Predicate, a: Value, b: Value) -> Value<'ir> {
+        let predicate = encode(PREDICATES, predicate).expect("every predicate has a number");
+        // SAFETY: the number is one of the enum's; the operands are live, and of one type.
+        Value::new(unsafe {
+            let predicate = transmute::<u32, llvm_sys::LLVMIntPredicate>(predicate);
+            LLVMBuildICmp(self.raw, predicate, a.raw, b.raw, UNNAMED)
+        })
+    }
+
+    /// `outcomes` is LLVM's predicate: a bit each for equal, greater, less and unordered.
+    pub fn fcmp(&self, outcomes: u32, a: Value, b: Value) -> Value<'ir> {
+        assert!(outcomes < 16);
+        // SAFETY: the enum has all sixteen; the operands are live, and of one type.
+        Value::new(unsafe {
+            let predicate = transmute::<u32, llvm_sys::LLVMRealPredicate>(outcomes);
+            LLVMBuildFCmp(self.raw, predicate, a.raw, b.raw, UNNAMED)
+        })
+    }
+
+    pub fn select(&self, condition: Value, x: Value, y: Value) -> Value<'ir> {
         // SAFETY: the operands are live, and the arms of one type.
-        Value(unsafe { LLVMBuildSelect(self.raw, condition.0, x.0, y.0, UNNAMED) })
+        Value::new(unsafe { LLVMBuildSelect(self.raw, condition.raw, x.raw, y.raw, UNNAMED) })
     }
 
-    pub fn shuffle(&self, a: Value, b: Value, order: Value) -> Value {
+    pub fn shuffle(&self, a: Value, b: Value, order: Value) -> Value<'ir> {
         // SAFETY: the sources are live vectors of one type, and the order is a constant.
-        Value(unsafe { LLVMBuildShuffleVector(self.raw, a.0, b.0, order.0, UNNAMED) })
+        Value::new(unsafe { LLVMBuildShuffleVector(self.raw, a.raw, b.raw, order.raw, UNNAMED) })
     }
 
-    pub fn insert(&self, vector: Value, element: Value, index: Value) -> Value {
+    pub fn insert(&self, vector: Value, element: Value, index: Value) -> Value<'ir> {
         // SAFETY: the operands are live, and the element suits the vector.
-        Value(unsafe { LLVMBuildInsertElement(self.raw, vector.0, element.0, index.0, UNNAMED) })
+        Value::new(unsafe {
+            LLVMBuildInsertElement(self.raw, vector.raw, element.raw, index.raw, UNNAMED)
+        })
     }
 
-    pub fn extract(&self, vector: Value, index: Value) -> Value {
+    pub fn extract(&self, vector: Value, index: Value) -> Value<'ir> {
         // SAFETY: the operands are live, and the first is a vector.
-        Value(unsafe { LLVMBuildExtractElement(self.raw, vector.0, index.0, UNNAMED) })
+        Value::new(unsafe { LLVMBuildExtractElement(self.raw, vector.raw, index.raw, UNNAMED) })
     }
 
-    pub fn freeze(&self, value: Value) -> Value {
+    pub fn freeze(&self, value: Value) -> Value<'ir> {
         // SAFETY: the operand is live.
-        Value(unsafe { LLVMBuildFreeze(self.raw, value.0, UNNAMED) })
+        Value::new(unsafe { LLVMBuildFreeze(self.raw, value.raw, UNNAMED) })
     }
 
-    pub fn phi(&self, ty: Ty) -> Instruction {
+    pub fn phi(&self, ty: Ty) -> Instruction<'ir> {
         // SAFETY: the type is live. A phi is never folded.
-        Instruction(Value(unsafe { LLVMBuildPhi(self.raw, ty.0, UNNAMED) }))
+        Instruction(Value::new(unsafe { LLVMBuildPhi(self.raw, ty.raw, UNNAMED) }))
     }
 
-    pub fn load(&self, ty: Ty, pointer: Value, alignment: u32) -> Value {
+    pub fn load(&self, ty: Ty, pointer: Value, alignment: u32) -> Value<'ir> {
         // SAFETY: the operand is a live pointer. A load is never folded.
         unsafe {
-            let load = LLVMBuildLoad2(self.raw, ty.0, pointer.0, UNNAMED);
+            let load = LLVMBuildLoad2(self.raw, ty.raw, pointer.raw, UNNAMED);
             LLVMSetAlignment(load, alignment);
-            Value(load)
+            Value::new(load)
         }
     }
 
-    pub fn store(&self, value: Value, pointer: Value, alignment: u32) -> Value {
+    pub fn store(&self, value: Value, pointer: Value, alignment: u32) -> Value<'ir> {
         // SAFETY: the operands are live, and the second is a pointer.
         unsafe {
-            let store = LLVMBuildStore(self.raw, value.0, pointer.0);
+            let store = LLVMBuildStore(self.raw, value.raw, pointer.raw);
             LLVMSetAlignment(store, alignment);
-            Value(store)
+            Value::new(store)
         }
     }
 
     /// Calls `llvm.NAME`, an intrinsic that is overloaded on the type of its first argument.
-    pub fn intrinsic(&self, name: &str, args: &[Value]) -> Value {
+    pub fn intrinsic(&self, name: &str, args: &[Value]) -> Value<'ir> {
         let name = format!("llvm.{name}");
-        let mut overload = args[0].ty().0;
-        let mut args: Vec<_> = args.iter().map(|arg| arg.0).collect();
+        let mut overload = args[0].ty().raw;
+        let mut args: Vec<_> = args.iter().map(|arg| arg.raw).collect();
         // SAFETY: the intrinsic exists and takes one type; each list has the length given.
         unsafe {
             let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
             assert!(id != 0);
             let callee = LLVMGetIntrinsicDeclaration(self.module, id, &mut overload, 1);
             let signature = LLVMGlobalGetValueType(callee);
-            Value(LLVMBuildCall2(
+            Value::new(LLVMBuildCall2(
                 self.raw,
                 signature,
                 callee,
@@ -205,80 +228,47 @@ impl Builder {
     }
 
     /// A copy of `original` that still reads the original's operands.
-    pub fn clone_of(&self, original: Instruction) -> Instruction {
+    pub fn clone_of(&self, original: Instruction) -> Instruction<'ir> {
         // SAFETY: the original is live, and its clone is in no block yet.
         unsafe {
-            let clone = LLVMInstructionClone(original.0.0);
+            let clone = LLVMInstructionClone(original.raw);
             LLVMInsertIntoBuilder(self.raw, clone);
-            Instruction(Value(clone))
+            Instruction(Value::new(clone))
         }
     }
 
-    /// Somewhere for probes to read and write. They are compiled, never run.
-    fn scratch(&self) -> LLVMValueRef {
-        let address = self.constant(Type::int(32), &Constant::splat(256));
-        // SAFETY: the address is an integer constant, in a live context.
-        unsafe { LLVMConstIntToPtr(address.0, LLVMPointerTypeInContext(self.context, 0)) }
-    }
-
-    /// A mask in memory is packed, which takes code that its real producer or user has not.
-    fn unpacked(&self, ty: Ty) -> Option<Ty> {
-        let is_mask = matches!(ty.shape(), Shape::Vector { .. }) && ty.describe().is_mask();
-        is_mask.then(|| self.ty(ty.describe().with_bits(8)))
-    }
-
-    /// A value that the back end can neither see into nor move.
-    pub fn source(&self, ty: Ty) -> Value {
-        if let Some(bytes) = self.unpacked(ty) {
-            return self.cast(Opcode::LLVMTrunc, self.source(bytes), ty);
-        }
-        // SAFETY: the address is a pointer. A load is never folded.
+    pub fn volatile_load(&self, ty: Ty, pointer: Value) -> Value<'ir> {
+        // SAFETY: the operand is a live pointer. A load is never folded.
         unsafe {
-            let load = LLVMBuildLoad2(self.raw, ty.0, self.scratch(), UNNAMED);
+            let load = LLVMBuildLoad2(self.raw, ty.raw, pointer.raw, UNNAMED);
             LLVMSetVolatile(load, 1);
-            Value(load)
+            Value::new(load)
         }
     }
 
-    /// Makes the back end compute `value` here.
-    pub fn sink(&self, value: Value) {
-        let value = self
-            .unpacked(value.ty())
-            .map_or(value, |bytes| self.cast(Opcode::LLVMSExt, value, bytes));
-        // SAFETY: the value is live, and the address is a pointer.
-        unsafe { LLVMSetVolatile(LLVMBuildStore(self.raw, value.0, self.scratch()), 1) }
+    pub fn volatile_store(&self, value: Value, pointer: Value) {
+        // SAFETY: the operands are live, and the second is a pointer.
+        unsafe { LLVMSetVolatile(LLVMBuildStore(self.raw, value.raw, pointer.raw), 1) }
     }
 
-    /// An effect that keeps a block from being empty.
-    pub fn mark(&self) {
-        self.source(self.ty(Type::int(32)));
+    pub fn ret(&self) {
+        // SAFETY: the builder is live.
+        unsafe { LLVMBuildRetVoid(self.raw) };
     }
 
-    /// Ends the block by going to any one of `targets`, or by returning if there is none.
-    pub fn dispatch(&self, targets: &[BasicBlock]) {
-        let word = Type::int(32);
-        // SAFETY: the blocks are live, and the cases are distinct constants of the switch's type.
+    pub fn jump(&self, target: BasicBlock) {
+        // SAFETY: the block is live.
+        unsafe { LLVMBuildBr(self.raw, target.raw) };
+    }
+
+    /// Goes to `cases[value - 1]`, or to `default` if there is no such case.
+    pub fn switch(&self, value: Value, default: BasicBlock, cases: &[BasicBlock]) {
+        // SAFETY: the blocks are live, and the cases are distinct constants of the value's type.
         unsafe {
-            match targets {
-                [] => LLVMBuildRetVoid(self.raw),
-                [only] => LLVMBuildBr(self.raw, only.0),
-                [default, rest @ ..] => {
-                    let switch = LLVMBuildSwitch(
-                        self.raw,
-                        self.source(self.ty(word)).0,
-                        default.0,
-                        rest.len() as u32,
-                    );
-                    for (case, target) in (1..).zip(rest) {
-                        LLVMAddCase(
-                            switch,
-                            self.constant(word, &Constant::splat(case)).0,
-                            target.0,
-                        );
-                    }
-                    switch
-                }
-            };
+            let switch = LLVMBuildSwitch(self.raw, value.raw, default.raw, cases.len() as u32);
+            for (case, target) in (1..).zip(cases) {
+                LLVMAddCase(switch, self.splat(value.ty().describe(), case).raw, target.raw);
+            }
         }
     }
 }

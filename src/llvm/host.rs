@@ -1,70 +1,85 @@
 //! The function being optimised, with the analyses and the remark stream of its pass manager.
 
-use super::builder::Builder;
-use super::ir::{BasicBlock, Function, Instruction, Ty, Value};
+use super::encoding::{PREDICATES, encode};
 use super::shim::{self, RemarkPart, Text};
-use super::spelling::{PREDICATES, spell};
+use super::{BasicBlock, Body, Builder, Function, Instruction, Loop, Ty};
 use crate::region::{Lanes, Op, Type};
-use std::hash::Hash;
+use libc::c_void;
+use llvm_sys::prelude::LLVMValueRef;
 
-/// Valid for the one run of the pass that it is given to.
-pub struct Host(pub(super) shim::Host);
+pub struct Host {
+    pub body: Body,
+    pub(super) raw: shim::Host,
+}
 
 impl Host {
-    pub fn function(&self) -> Function {
-        Function(Value(self.0.function))
+    /// # Safety
+    /// The two must be what a pass manager has given to a pass, and the host must not outlive that
+    /// run of the pass.
+    pub unsafe fn new(function: LLVMValueRef, analyses: *mut c_void) -> Self {
+        // SAFETY: a function pass has its function to itself.
+        Self { body: unsafe { Body::new(function) }, raw: shim::Host { function, analyses } }
+    }
+
+    pub fn function(&self) -> Function<'_> {
+        self.body.function()
     }
 
     /// What TargetTransformInfo would ask for `compare` if it had the predicate of `op`.
     pub fn compare_cost(&self, compare: Instruction, op: &Op) -> Option<u64> {
         compare.predicate()?;
         // Some targets abort when they are asked about a scalable vector.
-        if matches!(compare.ty().describe().lanes, Lanes::Scalable(_))
-            && !self.has_scalable_vectors()
-        {
+        if compare.ty().describe().is_scalable() && !self.has_scalable_vectors() {
             return None;
         }
         let predicate = match *op {
-            Op::ICmp { predicate, .. } => spell(PREDICATES, predicate)?,
+            Op::ICmp { predicate, .. } => encode(PREDICATES, predicate)?,
             Op::FCmp { outcomes, .. } => outcomes,
             _ => return None,
         };
         // SAFETY: the host is live, and the instruction is a compare.
-        unsafe { shim::polarityCompareCost(self.0, compare.0.0, predicate) }.try_into().ok()
+        unsafe { shim::polarityCompareCost(self.raw, compare.raw, predicate) }.try_into().ok()
     }
 
-    /// `None` if the target cannot lower it.
+    /// TargetTransformInfo's reciprocal throughput, or `None` if the target cannot lower it.
     pub fn cost(&self, instruction: Instruction) -> Option<u64> {
         // SAFETY: the host and the instruction are live.
-        unsafe { shim::polarityInstructionCost(self.0, instruction.0.0) }.try_into().ok()
+        unsafe { shim::polarityInstructionCost(self.raw, instruction.raw) }.try_into().ok()
     }
 
     pub fn is_legal(&self, ty: Ty) -> bool {
         // SAFETY: the host and the type are live.
-        unsafe { shim::polarityIsTypeLegal(self.0, ty.0) }
+        unsafe { shim::polarityIsTypeLegal(self.raw, ty.raw) }
+    }
+
+    /// Whether the target has a register for `ty`.
+    pub fn has_register(&self, ty: Type) -> bool {
+        self.is_legal(Builder::new(self.function()).ty(ty))
     }
 
     pub fn has_scalable_vectors(&self) -> bool {
-        self.is_legal(
-            Builder::new(self.function()).ty(Type::int(32).with_lanes(Lanes::Scalable(4))),
-        )
+        self.has_register(Type::int(32).with_lanes(Lanes::Scalable(4)))
+    }
+
+    /// The size in bits of the fixed vectors that the target prefers; zero if it has none.
+    pub fn preferred_vector_width(&self) -> u32 {
+        // SAFETY: the host is live.
+        unsafe { shim::polarityPreferredVectorBits(self.raw) }
     }
 
     /// The preferred vector width, if the target would use wider registers when given the chance.
     pub fn vector_width_limit(&self) -> Option<u32> {
-        // SAFETY: the host is live.
-        let bits = unsafe { shim::polarityPreferredVectorBits(self.0) };
-        let wider = Type::int(32).with_lanes(Lanes::Fixed((bits >= 32).then_some(2 * bits / 32)?));
-        self.is_legal(Builder::new(self.function()).ty(wider)).then_some(bits)
+        let bits = Some(self.preferred_vector_width()).filter(|&bits| bits >= 32)?;
+        self.has_register(Type::int(32).with_lanes(Lanes::Fixed(2 * bits / 32))).then_some(bits)
     }
 
-    /// Whether the two integer operands of `at` are known there to have the same sign.
-    pub fn signs_agree(&self, at: Instruction) -> bool {
+    /// Whether the two integer operands of `user` are known there to have the same sign.
+    pub fn signs_agree(&self, user: Instruction) -> bool {
         let sign = |index| {
-            let operand = at.operand(index);
+            let operand = user.operand(index);
             assert!(operand.ty().describe().is_int());
             // SAFETY: the host is live, and the operand is an integer in its function.
-            unsafe { shim::polarityKnownSign(self.0, operand.0, at.0.0) }
+            unsafe { shim::polarityKnownSign(self.raw, operand.raw, user.raw) }
         };
         let second = sign(1);
         second != 0 && second == sign(0)
@@ -72,38 +87,25 @@ impl Host {
 
     /// How often `block` is expected to run, relative to the function's others.
     pub fn frequency(&self, block: BasicBlock) -> u64 {
-        // SAFETY: the host is live, and the block is in its function.
-        unsafe { shim::polarityBlockFrequency(self.0, block.0) }
+        // SAFETY: the host and the block are live.
+        unsafe { shim::polarityBlockFrequency(self.raw, block.raw) }
     }
 
-    /// The innermost loop around `block`, as something to compare.
-    pub fn loop_of(&self, block: BasicBlock) -> Option<impl Copy + Eq + Hash + use<>> {
-        // SAFETY: the host is live, and the block is in its function.
-        unsafe { shim::polarityInnermostLoop(self.0, block.0) }
+    /// The innermost loop around `block`.
+    pub fn loop_of(&self, block: BasicBlock) -> Option<Loop<'_>> {
+        // SAFETY: the host and the block are live.
+        Loop::or_none(unsafe { shim::polarityInnermostLoop(self.raw, block.raw) })
     }
 
     /// Emits a remark whose message is the values in `parts`; records also carry their keys.
-    pub fn remark(&self, passed: bool, name: &str, at: Instruction, parts: &[(&str, String)]) {
+    pub fn remark(&self, passed: bool, name: &str, place: Instruction, parts: &[(&str, String)]) {
         let parts: Vec<_> = parts
             .iter()
             .map(|(key, value)| RemarkPart { key: Text::new(key), value: Text::new(value) })
             .collect();
-        // SAFETY: the host and the instruction are live, and the list has the length given.
+        // SAFETY: the host and the instruction are live.
         unsafe {
-            shim::polarityRemark(
-                self.0,
-                passed,
-                Text::new(name),
-                at.0.0,
-                parts.as_ptr(),
-                parts.len(),
-            )
+            shim::polarityRemark(self.raw, passed, Text::new(name), place.raw, parts[..].into())
         }
     }
-}
-
-/// Writes a warning to standard error.
-pub fn warn(message: &str) {
-    // SAFETY: the message outlives the call.
-    unsafe { shim::polarityWarn(Text::new(&format!("polarity: {message}"))) }
 }

@@ -1,37 +1,40 @@
-//! The boundary with LLVM.
+//! Bindings to LLVM, through its C API and `cpp-shim`. Nothing here makes a decision.
 //!
-//! `entry`, `shim`, `ir`, `builder`, `host` and `backend` wrap foreign calls, and hold all of the
-//! crate's `unsafe`. The rest is safe code written on top of them.
+//! A handle such as [`Value`] borrows the [`Body`] that owns what it points to, and erasing an
+//! instruction needs that body exclusively. So no handle outlives its instruction or its module,
+//! which is what "live" means in the safety comments.
 
-#[allow(unsafe_code)]
 mod backend;
-#[allow(unsafe_code)]
+mod body;
 mod builder;
-// A test binary has no host to supply LLVM's symbols; without an entry point it needs none.
-#[cfg(not(test))]
-#[allow(unsafe_code)]
-mod entry;
-#[allow(unsafe_code)]
+mod encoding;
+mod function;
+mod handle;
 mod host;
-#[allow(unsafe_code)]
-mod ir;
-#[allow(unsafe_code)]
+mod instruction;
+mod module;
+mod process;
 mod shim;
+mod value;
 
-mod bugs;
-mod emit;
-mod lift;
-mod replica;
-mod slice;
-mod spelling;
-mod vet;
+pub use backend::{Backend, Bytes, MachineBlock, Subtarget};
+pub use body::Body;
+pub use builder::Builder;
+pub use function::{Attribute, FUNCTION_INDEX};
+pub use handle::{BasicBlock, Function, Instruction, Loop, Ty, Use, Value};
+pub use host::Host;
+pub use llvm_sys::{LLVMOpcode as Opcode, LLVMValueKind as ValueKind};
+pub use module::Scratch;
+pub use process::{timed, warn};
+pub use value::Shape;
+#[cfg(not(test))]
+pub use {
+    process::{PluginInfo, fail},
+    shim::Text,
+};
 
-pub use backend::{Backend, MachineBlock, Subtarget};
-pub use bugs::Bugs;
-pub use emit::Emitter;
-pub use host::{Host, warn};
-pub use ir::{Instruction, Opcode};
-pub use lift::Lifted;
-pub use replica::Replica;
-pub use slice::{Slice, specimen};
-pub use vet::{Vet, Vetted, vet_target};
+/// The major version of the LLVM that the plugin is built for.
+pub const VERSION: u32 = match u32::from_str_radix(env!("LLVM_MAJOR"), 10) {
+    Ok(version) => version,
+    Err(_) => panic!("build.rs sets a number"),
+};

@@ -1,9 +1,8 @@
 //! Declarations of what `cpp-shim` defines.
 
+use libc::{c_char, c_int, c_uint, c_void, size_t};
 use llvm_sys::prelude::*;
-use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::marker::PhantomData;
-use std::ptr::NonNull;
 
 // C functions newer than LLVM 14 are weak, so that an old host gets as far as the version guard.
 #[cfg(target_os = "linux")]
@@ -13,28 +12,45 @@ std::arch::global_asm!(
     ".weak LLVMPositionBuilderBeforeInstrAndDbgRecords, LLVMPointerTypeInContext",
 );
 
-/// Borrowed bytes.
+/// A borrowed array.
 #[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Text<'a> {
-    data: *const u8,
-    size: usize,
-    owner: PhantomData<&'a [u8]>,
+pub struct List<'a, T> {
+    data: *const T,
+    size: size_t,
+    owner: PhantomData<&'a [T]>,
+}
+
+pub type Text<'a> = List<'a, u8>;
+
+impl<'a, T> From<&'a [T]> for List<'a, T> {
+    fn from(items: &'a [T]) -> Self {
+        Self { data: items.as_ptr(), size: items.len(), owner: PhantomData }
+    }
+}
+
+impl<'a, T> List<'a, T> {
+    pub fn items(self) -> &'a [T] {
+        if self.size == 0 {
+            return &[];
+        }
+        // SAFETY: both sides make a list of live items, and only an empty one has a null pointer.
+        unsafe { std::slice::from_raw_parts(self.data, self.size) }
+    }
 }
 
 impl<'a> Text<'a> {
     pub fn new<T: AsRef<[u8]> + ?Sized>(bytes: &'a T) -> Self {
-        let bytes = bytes.as_ref();
-        Self { data: bytes.as_ptr(), size: bytes.len(), owner: PhantomData }
+        bytes.as_ref().into()
     }
 
-    pub fn bytes(self) -> &'a [u8] {
-        // SAFETY: `new` and the shim both make a `Text` of live bytes, never with a null pointer.
-        unsafe { std::slice::from_raw_parts(self.data, self.size) }
+    /// For LLVM's own names, which are ASCII.
+    pub fn as_str(self) -> &'a str {
+        std::str::from_utf8(self.items()).expect("the name is ASCII")
     }
 
-    pub fn to_owned(self) -> String {
-        String::from_utf8_lossy(self.bytes()).into_owned()
+    pub fn to_text(self) -> String {
+        String::from_utf8_lossy(self.items()).into_owned()
     }
 }
 
@@ -92,22 +108,23 @@ unsafe extern "C" {
     pub fn polarityDescribePlugin(info: *mut c_void, version: *const c_char);
     pub fn polarityFail(message: Text) -> !;
     pub fn polarityWarn(message: Text);
+    pub fn polarityBeginPhase(name: Text);
+    pub fn polarityEndPhase();
 
     // analyses.cpp
     pub fn polarityCompareCost(host: Host, compare: LLVMValueRef, predicate: c_uint) -> i64;
     pub fn polarityInstructionCost(host: Host, instruction: LLVMValueRef) -> i64;
     pub fn polarityIsTypeLegal(host: Host, ty: LLVMTypeRef) -> bool;
     pub fn polarityPreferredVectorBits(host: Host) -> u32;
-    pub fn polarityKnownSign(host: Host, value: LLVMValueRef, at: LLVMValueRef) -> c_int;
+    pub fn polarityKnownSign(host: Host, value: LLVMValueRef, inst: LLVMValueRef) -> c_int;
     pub fn polarityBlockFrequency(host: Host, block: LLVMBasicBlockRef) -> u64;
-    pub fn polarityInnermostLoop(host: Host, block: LLVMBasicBlockRef) -> Option<NonNull<c_void>>;
+    pub fn polarityInnermostLoop(host: Host, block: LLVMBasicBlockRef) -> *mut c_void;
     pub fn polarityRemark(
         host: Host,
         passed: bool,
         name: Text,
-        at: LLVMValueRef,
-        parts: *const RemarkPart,
-        count: usize,
+        inst: LLVMValueRef,
+        parts: List<RemarkPart>,
     );
 
     // ir.cpp
@@ -121,7 +138,9 @@ unsafe extern "C" {
         offset: &mut i64,
     ) -> LLVMValueRef;
     pub fn polaritySwapWeights(instruction: LLVMValueRef);
-    pub fn polaritySalvageDebugInfo(instruction: LLVMValueRef);
+    pub fn polarityOpcodeName(instruction: LLVMValueRef) -> Text<'static>;
+    pub fn polarityIntrinsicName(instruction: LLVMValueRef) -> Text<'static>;
+    pub fn polarityEraseDead(stores: List<LLVMValueRef>, suspects: List<LLVMValueRef>);
     pub fn polarityReplaceUsesOutsideBlock(old: LLVMValueRef, new: LLVMValueRef);
     pub fn polarityImport(into: LLVMModuleRef, constant: LLVMValueRef) -> LLVMValueRef;
     pub fn polarityCopyModuleFlag(from: LLVMModuleRef, into: LLVMModuleRef, key: Text);

@@ -3,30 +3,30 @@
 //! Every entry holds lane by lane, and is poison in no lane where the original is not. `abs`,
 //! `zext` and the logical shifts do not commute with a complement, so they have no entry.
 
-use super::{Binary, Cast, Id, Op, Region};
+use super::{Binary, Cast, Graph, Id, InRegion, Op, Space};
 
 /// An operand of a [`Form`].
 #[derive(Clone, Copy)]
-pub enum Operand {
-    Plain(Id),
-    Complemented(Id),
+pub enum Operand<S = InRegion> {
+    Plain(Id<S>),
+    Complemented(Id<S>),
 }
 
 use Operand::{Complemented, Plain};
 
 /// An operation on existing values and their complements.
-pub struct Form {
-    pub op: Op,
-    pub operands: Vec<Operand>,
+pub struct Form<S = InRegion> {
+    pub op: Op<S>,
+    pub operands: Vec<Operand<S>>,
 }
 
-impl Form {
-    fn new(op: impl Into<Op>, operands: impl IntoIterator<Item = Operand>) -> Option<Self> {
+impl<S: Space> Form<S> {
+    fn new(op: impl Into<Op<S>>, operands: impl IntoIterator<Item = Operand<S>>) -> Option<Self> {
         Some(Self { op: op.into(), operands: operands.into_iter().collect() })
     }
 
     /// The values whose complements it needs.
-    pub fn needs(&self) -> impl Iterator<Item = Id> {
+    pub fn needs(&self) -> impl Iterator<Item = Id<S>> {
         self.operands.iter().filter_map(|operand| match *operand {
             Complemented(id) => Some(id),
             Plain(_) => None,
@@ -47,15 +47,15 @@ fn dual(kind: Binary) -> Option<Binary> {
     })
 }
 
-impl Region {
+impl<S: Space> Graph<S> {
     /// Whether a select is an `and` or an `or` of masks that stops poison in its second operand.
-    fn is_logical(&self, select: Id) -> bool {
+    fn is_logical(&self, select: Id<S>) -> bool {
         let node = &self[select];
         node.ty == self[node.args[0]].ty && node.args[1..].iter().any(|&arm| self.is_literal(arm))
     }
 
     /// How to compute `~id`. Where either of two operands would do, a `preferred` one is taken.
-    pub fn complement(&self, id: Id, preferred: impl Fn(Id) -> bool) -> Option<Form> {
+    pub fn complement(&self, id: Id<S>, preferred: impl Fn(Id<S>) -> bool) -> Option<Form<S>> {
         let node = &self[id];
         if !node.ty.is_int() {
             return None;
@@ -119,7 +119,7 @@ impl Region {
     /// How to compute `id` itself from complemented operands.
     ///
     /// The form for a population count gives the number of *clear* bits.
-    pub fn absorb(&self, id: Id) -> Option<Form> {
+    pub fn absorb(&self, id: Id<S>) -> Option<Form<S>> {
         let node = &self[id];
         let all = node.args.iter().copied().map(Complemented);
         match (&node.op, &node.args[..]) {

@@ -26,6 +26,11 @@ impl Constant {
         self.0[index % self.0.len()]
     }
 
+    /// All the lanes, or just one for a splat.
+    pub fn lanes(&self) -> &[Option<i64>] {
+        &self.0
+    }
+
     pub fn as_splat(&self) -> Option<i64> {
         self.lane(0).filter(|_| self.0.len() == 1)
     }

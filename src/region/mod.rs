@@ -7,41 +7,40 @@
 
 mod complement;
 mod constant;
+mod edit;
+mod index;
 mod op;
-mod split;
+mod print;
+#[cfg(test)]
+pub mod testing;
+mod ty;
 
 pub use complement::{Form, Operand};
 pub use constant::Constant;
-pub use op::{Binary, Cast, Element, Lanes, Op, Order, Predicate, Type};
-pub use split::{Cut, excerpt, split};
+pub use index::{Block, Id, InFunction, InRegion, Space};
+pub use op::{Binary, Cast, Op, Order, Predicate};
+pub use ty::{Element, Lanes, Type};
 
-use std::cmp::Ordering;
 use std::ops::Index;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Id(pub usize);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Block(pub usize);
 
 /// Where a node's instruction goes, if it has to be built.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Site {
+pub enum Site<S = InRegion> {
     /// Just after a lifted node's own instruction. That is below all of its operands and above
     /// all of its users, so whatever is derived from the node can stand there.
-    After(Id),
+    After(Id<S>),
     /// Just before a block's terminator.
-    End(Block),
+    End(Block<S>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Node {
-    pub op: Op,
+pub struct Node<S = InRegion> {
+    pub op: Op<S>,
     pub ty: Type,
-    pub args: Vec<Id>,
+    pub args: Vec<Id<S>>,
     /// `None` where nothing can follow: constants, and the result of an `invoke`.
-    pub site: Option<Site>,
-    pub block: Option<Block>,
+    pub site: Option<Site<S>>,
+    pub block: Option<Block<S>>,
     /// Whether rules may redefine it. The rest is context, which other regions may share.
     pub member: bool,
     /// Whether it has users outside the region.
@@ -51,8 +50,8 @@ pub struct Node {
     pub live: bool,
 }
 
-impl Node {
-    pub fn new(op: Op, ty: Type, args: Vec<Id>) -> Self {
+impl<S> Node<S> {
+    pub fn new(op: Op<S>, ty: Type, args: Vec<Id<S>>) -> Self {
         Self {
             op,
             ty,
@@ -69,21 +68,23 @@ impl Node {
 
 /// An arena of nodes: the lifted ones, and then those that rules have added.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Region {
-    nodes: Vec<Node>,
+pub struct Graph<S> {
+    nodes: Vec<Node<S>>,
     pub big_endian: bool,
 }
 
-impl Index<Id> for Region {
-    type Output = Node;
+pub type Region = Graph<InRegion>;
 
-    fn index(&self, id: Id) -> &Node {
-        &self.nodes[id.0]
+impl<S: Space> Index<Id<S>> for Graph<S> {
+    type Output = Node<S>;
+
+    fn index(&self, id: Id<S>) -> &Node<S> {
+        &self.nodes[id.index()]
     }
 }
 
-impl Region {
-    pub fn new(nodes: Vec<Node>, big_endian: bool) -> Self {
+impl<S: Space> Graph<S> {
+    pub fn new(nodes: Vec<Node<S>>, big_endian: bool) -> Self {
         Self { nodes, big_endian }
     }
 
@@ -91,10 +92,30 @@ impl Region {
         self.nodes.len()
     }
 
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
-        (0..self.len()).map(Id)
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id<S>> + use<S> {
+        (0..self.len()).map(Id::new)
     }
 
+    /// Whether the complement of `id` folds to a constant.
+    pub fn is_literal(&self, id: Id<S>) -> bool {
+        matches!(self[id].op, Op::Constant(_) | Op::Undef)
+    }
+}
+
+impl Graph<InFunction> {
+    /// The instructions of `block`. Instructions are in block order, and before all other nodes.
+    pub fn instructions_in(
+        &self,
+        block: Block<InFunction>,
+    ) -> impl ExactSizeIterator<Item = Id<InFunction>> + use<> {
+        let is_before = |node: &Node<_>| node.block.is_some_and(|own| own < block);
+        let start = self.nodes.partition_point(is_before);
+        let size = self.nodes[start..].partition_point(|node| node.block == Some(block));
+        (start..start + size).map(Id::new)
+    }
+}
+
+impl Region {
     pub fn live(&self) -> impl DoubleEndedIterator<Item = Id> {
         self.ids().filter(|&id| self[id].live)
     }
@@ -121,20 +142,9 @@ impl Region {
         }
     }
 
-    /// Whether the complement of `id` folds to a constant.
-    pub fn is_literal(&self, id: Id) -> bool {
-        matches!(self[id].op, Op::Constant(_) | Op::Undef)
-    }
-
     /// Whether `id` is a constant of any type: it is neither an instruction nor an argument.
     pub fn is_any_constant(&self, id: Id) -> bool {
         self[id].site.is_none() && self[id].block.is_none()
-    }
-
-    /// The size in bits of the widest fixed vector that is computed, or only of the changed ones.
-    pub fn widest_vector(&self, only_changed: bool) -> u32 {
-        let nodes = self.live().map(|id| &self[id]).filter(|node| node.changed == only_changed);
-        nodes.filter_map(|node| Some(node.ty.fixed_lanes()? * node.ty.bits())).max().unwrap_or(0)
     }
 
     /// The lane width of the data whose compare made `mask`: the width that it has in a register.
@@ -143,108 +153,5 @@ impl Region {
             mask = *self[mask].args.first()?;
         }
         Some(self[mask].ty.bits()).filter(|&bits| bits > 1)
-    }
-
-    /// Adds a node at `site`.
-    pub fn add(&mut self, site: Site, op: Op, ty: Type, args: &[Id]) -> Id {
-        let block = match site {
-            Site::After(anchor) => self[anchor].block,
-            Site::End(block) => Some(block),
-        };
-        self.nodes.push(Node {
-            site: Some(site),
-            block,
-            member: true,
-            changed: true,
-            ..Node::new(op, ty, args.to_vec())
-        });
-        Id(self.len() - 1)
-    }
-
-    /// Adds a node that helps to compute, or is computed from, the instruction `anchor`.
-    pub fn add_at(&mut self, anchor: Id, op: Op, ty: Type, args: &[Id]) -> Id {
-        let site = self[anchor].site.expect("the anchor has a site");
-        self.add(site, op, ty, args)
-    }
-
-    pub fn add_constant(&mut self, ty: Type, constant: Constant) -> Id {
-        let node = Node::new(Op::Constant(constant.wrap(ty.bits())), ty, Vec::new());
-        self.nodes.push(Node { changed: true, ..node });
-        Id(self.len() - 1)
-    }
-
-    pub fn add_splat(&mut self, ty: Type, value: i64) -> Id {
-        self.add_constant(ty, Constant::splat(value))
-    }
-
-    /// The complement of `id`, folded where it can be.
-    pub fn add_not(&mut self, id: Id) -> Id {
-        let ty = self[id].ty;
-        match &self[id].op {
-            Op::Undef => id,
-            Op::Constant(constant) => self.add_constant(ty, constant.map(|lane| !lane)),
-            Op::Not => self[id].args[0],
-            _ => self.add_at(id, Op::Not, ty, &[id]),
-        }
-    }
-
-    /// A copy of `id` that may be read twice: two reads of `undef` need not agree.
-    pub fn add_frozen(&mut self, anchor: Id, id: Id) -> Id {
-        match self[id].op {
-            Op::Constant(_) | Op::Freeze => id,
-            _ => self.add_at(anchor, Op::Freeze, self[id].ty, &[id]),
-        }
-    }
-
-    /// `id` at another lane width, cut short or extended by `extension`.
-    pub fn add_resized(&mut self, anchor: Id, id: Id, bits: u32, extension: Cast) -> Id {
-        let ty = self[id].ty;
-        let cast = match ty.bits().cmp(&bits) {
-            Ordering::Equal => return id,
-            Ordering::Less => extension,
-            Ordering::Greater => Cast::Trunc,
-        };
-        self.add_at(anchor, Op::Cast(cast), ty.with_bits(bits), &[id])
-    }
-
-    /// Gives `id` a new definition, which must refine the old one.
-    pub fn define(&mut self, id: Id, op: Op, args: &[Id]) {
-        let node = &mut self.nodes[id.0];
-        assert!(node.member, "only members may be redefined");
-        (node.op, node.args, node.changed) = (op, args.to_vec(), true);
-    }
-
-    /// Cancels double complements, looks through copies, and finds what is still live.
-    pub fn tidy(&mut self) {
-        for id in self.ids() {
-            if self[id].op == Op::Not && self[id].member {
-                let inner = &self[self.resolve(self[id].args[0])];
-                if inner.op == Op::Not && inner.changed {
-                    self.define(id, Op::Copy, &[inner.args[0]]);
-                }
-            }
-        }
-        for id in self.ids() {
-            for position in 0..self[id].args.len() {
-                self.nodes[id.0].args[position] = self.resolve(self[id].args[position]);
-            }
-            self.nodes[id.0].live = false;
-        }
-        let is_root = |node: &Node| {
-            node.escapes || matches!(node.op, Op::Other(_) | Op::Branch { .. } | Op::Store { .. })
-        };
-        let mut pending: Vec<Id> = self.ids().filter(|&id| is_root(&self[id])).collect();
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut self.nodes[id.0].live, true) {
-                pending.extend(&self[id].args);
-            }
-        }
-    }
-
-    fn resolve(&self, mut id: Id) -> Id {
-        while matches!(self[id].op, Op::Copy | Op::OnExit) {
-            id = self[id].args[0];
-        }
-        id
     }
 }

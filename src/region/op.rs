@@ -1,87 +1,6 @@
-//! The types and operations that the rules understand.
+//! The operations that the rules understand.
 
-use super::{Block, Constant};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Element {
-    Int(u32),
-    Float,
-    Double,
-    Other,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Lanes {
-    Scalar,
-    Fixed(u32),
-    Scalable(u32),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Type {
-    pub element: Element,
-    pub lanes: Lanes,
-}
-
-impl Type {
-    pub fn int(bits: u32) -> Self {
-        Self { element: Element::Int(bits), lanes: Lanes::Scalar }
-    }
-
-    /// The width of a lane; zero if it is not a number.
-    pub fn bits(self) -> u32 {
-        match self.element {
-            Element::Int(bits) => bits,
-            Element::Float => 32,
-            Element::Double => 64,
-            Element::Other => 0,
-        }
-    }
-
-    pub fn is_int(self) -> bool {
-        matches!(self.element, Element::Int(_))
-    }
-
-    pub fn is_mask(self) -> bool {
-        self.element == Element::Int(1)
-    }
-
-    pub fn is_vector(self) -> bool {
-        self.lanes != Lanes::Scalar
-    }
-
-    pub fn fixed_lanes(self) -> Option<u32> {
-        match self.lanes {
-            Lanes::Fixed(count) => Some(count),
-            _ => None,
-        }
-    }
-
-    /// The size of a fixed vector of numbers, if its lanes are whole bytes with no padding.
-    pub fn bytes(self) -> Option<i64> {
-        let lanes = self.fixed_lanes().filter(|_| matches!(self.bits(), 8 | 16 | 32 | 64))?;
-        Some(i64::from(lanes) * i64::from(self.bits() / 8))
-    }
-
-    /// As many lanes, of integers `bits` wide.
-    pub fn with_bits(self, bits: u32) -> Self {
-        Self::int(bits).with_lanes(self.lanes)
-    }
-
-    pub fn with_lanes(self, lanes: Lanes) -> Self {
-        Self { lanes, ..self }
-    }
-
-    /// The least signed value of an integer lane that is at most 64 bits wide.
-    pub fn signed_min(self) -> i64 {
-        -1 << (self.bits() - 1)
-    }
-
-    /// The least value of such a lane in either order. Its complement is the greatest.
-    pub fn least(self, signed: bool) -> i64 {
-        if signed { self.signed_min() } else { 0 }
-    }
-}
+use super::{Block, Constant, InRegion, Space};
 
 /// The outcomes of a comparison for which a predicate holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -189,11 +108,11 @@ pub enum Cast {
 
 /// Operations carry no integer flags: a rebuilt node has none.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
+pub enum Op<S = InRegion> {
     /// A value that comes from outside the region.
     Input,
-    /// An instruction that no rule understands, by opcode.
-    Other(u32),
+    /// An instruction that no rule understands, by the name of its opcode.
+    Other(&'static str),
     Constant(Constant),
     Undef,
     /// The same value as its operand.
@@ -231,10 +150,10 @@ pub enum Op {
     Reduce(Binary),
     Popcount,
     /// The predecessor that each operand comes from.
-    Phi(Vec<Block>),
+    Phi(Vec<Block<S>>),
     /// A conditional branch. `targets` are as lifted, whether or not it is now `swapped`.
     Branch {
-        targets: [Block; 2],
+        targets: [Block<S>; 2],
         swapped: bool,
     },
     /// A plain vector load. Those of one `run` have the same base, and no side effect between them.
@@ -251,9 +170,40 @@ pub enum Op {
     Merged,
 }
 
-impl Op {
+impl<S: Space> Op<S> {
     pub fn icmp(predicate: Predicate) -> Self {
         Self::ICmp { predicate, same_sign: false }
+    }
+
+    /// The same operation, with the blocks that it names renumbered.
+    pub fn map_blocks<T>(&self, mut map: impl FnMut(Block<S>) -> Block<T>) -> Op<T> {
+        match *self {
+            Self::Phi(ref from) => Op::Phi(from.iter().copied().map(map).collect()),
+            Self::Branch { targets, swapped } => {
+                Op::Branch { targets: targets.map(&mut map), swapped }
+            }
+            Self::Input => Op::Input,
+            Self::Other(name) => Op::Other(name),
+            Self::Constant(ref constant) => Op::Constant(constant.clone()),
+            Self::Undef => Op::Undef,
+            Self::Copy => Op::Copy,
+            Self::OnExit => Op::OnExit,
+            Self::Not => Op::Not,
+            Self::ICmp { predicate, same_sign } => Op::ICmp { predicate, same_sign },
+            Self::FCmp { outcomes, flags } => Op::FCmp { outcomes, flags },
+            Self::Binary { kind, same_sign } => Op::Binary { kind, same_sign },
+            Self::Cast(cast) => Op::Cast(cast),
+            Self::Select { swapped, flags } => Op::Select { swapped, flags },
+            Self::Shuffle(ref order) => Op::Shuffle(order.clone()),
+            Self::Insert => Op::Insert,
+            Self::Extract => Op::Extract,
+            Self::Freeze => Op::Freeze,
+            Self::Reduce(kind) => Op::Reduce(kind),
+            Self::Popcount => Op::Popcount,
+            Self::Load { run, offset } => Op::Load { run, offset },
+            Self::Store { alignment } => Op::Store { alignment },
+            Self::Merged => Op::Merged,
+        }
     }
 
     pub fn is_compare(&self) -> bool {
@@ -272,7 +222,7 @@ impl Op {
     }
 }
 
-impl From<Binary> for Op {
+impl<S> From<Binary> for Op<S> {
     fn from(kind: Binary) -> Self {
         Self::Binary { kind, same_sign: false }
     }

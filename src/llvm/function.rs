@@ -1,0 +1,162 @@
+//! Functions and their attributes.
+
+use super::handle::{non_null, string};
+use super::shim;
+use super::{BasicBlock, Function, Instruction, Value};
+use llvm_sys::core::*;
+use llvm_sys::prelude::*;
+use llvm_sys::target::{LLVMByteOrder, LLVMByteOrdering, LLVMGetModuleDataLayout};
+use std::ffi::CStr;
+use std::iter::successors;
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+
+/// An attribute of a function, its result or a parameter.
+#[derive(Clone, Copy)]
+pub struct Attribute<'ir> {
+    raw: LLVMAttributeRef,
+    context: PhantomData<&'ir ()>,
+}
+
+/// Where a function's own attributes are; its result's are at 0, and its parameters' follow.
+pub const FUNCTION_INDEX: u32 = llvm_sys::LLVMAttributeFunctionIndex;
+
+impl Attribute<'_> {
+    /// The key and value of a string attribute.
+    pub fn as_pair(self) -> Option<(String, String)> {
+        // SAFETY: it is live, and only a string attribute is asked for its strings.
+        unsafe {
+            (LLVMIsStringAttribute(self.raw) != 0).then(|| {
+                let key = string(|length| LLVMGetStringAttributeKind(self.raw, length));
+                (key, string(|length| LLVMGetStringAttributeValue(self.raw, length)))
+            })
+        }
+    }
+
+    pub fn is_among(self, names: &[&str]) -> bool {
+        names.iter().any(|name| self.is(name))
+    }
+
+    /// Whether it is the built-in attribute `name`.
+    pub fn is(self, name: &str) -> bool {
+        // SAFETY: it is live, and a string attribute is not asked for a number.
+        unsafe {
+            LLVMIsStringAttribute(self.raw) == 0
+                && LLVMGetEnumAttributeKind(self.raw)
+                    == LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len())
+        }
+    }
+}
+
+impl<'ir> Function<'ir> {
+    pub(super) fn module(self) -> LLVMModuleRef {
+        // SAFETY: it is live.
+        unsafe { LLVMGetGlobalParent(self.raw) }
+    }
+
+    pub fn module_name(self) -> String {
+        // SAFETY: the module is live, and owns the name that it returns.
+        unsafe { string(|length| LLVMGetModuleIdentifier(self.module(), length)) }
+    }
+
+    pub fn triple(self) -> String {
+        // SAFETY: the module is live, and owns the C string that it returns.
+        unsafe { CStr::from_ptr(LLVMGetTarget(self.module())) }.to_string_lossy().into_owned()
+    }
+
+    /// LLVM's own name for the architecture in the triple, which has one for many spellings.
+    pub fn architecture(self) -> &'static str {
+        // SAFETY: the module is live, and the name is static.
+        unsafe { shim::polarityArchitecture(self.module()) }.as_str()
+    }
+
+    /// The value of a module flag; empty if it is not a string.
+    pub fn module_flag(self, key: &str) -> Option<String> {
+        // SAFETY: the module is live, the key has the length given, and only a string is read.
+        unsafe {
+            let flag = non_null(LLVMGetModuleFlag(self.module(), key.as_ptr().cast(), key.len()))?;
+            let value = LLVMMetadataAsValue(LLVMGetModuleContext(self.module()), flag);
+            Some(string(|length| LLVMGetMDString(value, length)))
+        }
+    }
+
+    pub fn is_big_endian(self) -> bool {
+        // SAFETY: the module is live, and always has a layout.
+        unsafe {
+            LLVMByteOrder(LLVMGetModuleDataLayout(self.module())) == LLVMByteOrdering::LLVMBigEndian
+        }
+    }
+
+    /// The base and the number of bytes that `address` adds to it, if it is a constant GEP.
+    pub fn constant_offset(self, address: Value) -> Option<(Value<'ir>, i64)> {
+        let mut offset = 0;
+        // SAFETY: both are live.
+        let base = unsafe { shim::polarityConstantOffset(self.module(), address.raw, &mut offset) };
+        non_null(base).map(|base| (Value::new(base), offset))
+    }
+
+    pub fn parameters(self) -> impl Iterator<Item = Value<'ir>> {
+        // SAFETY: it is a function, and has each of these parameters.
+        unsafe {
+            (0..LLVMCountParams(self.raw))
+                .map(move |index| Value::new(LLVMGetParam(self.raw, index)))
+        }
+    }
+
+    pub fn blocks(self) -> impl Iterator<Item = BasicBlock<'ir>> {
+        // SAFETY: it is a function, and its blocks are live.
+        unsafe {
+            successors(non_null(LLVMGetFirstBasicBlock(self.raw)), |&block| {
+                non_null(LLVMGetNextBasicBlock(block))
+            })
+            .map(BasicBlock::new)
+        }
+    }
+
+    pub fn entry(self) -> BasicBlock<'ir> {
+        self.blocks().next().expect("the function has a body")
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Instruction<'ir>> {
+        self.blocks().flat_map(BasicBlock::instructions)
+    }
+
+    pub fn append_block(self) -> BasicBlock<'ir> {
+        // SAFETY: it is a function, in a live context.
+        BasicBlock::new(unsafe {
+            LLVMAppendBasicBlockInContext(
+                LLVMGetModuleContext(self.module()),
+                self.raw,
+                c"".as_ptr(),
+            )
+        })
+    }
+
+    pub fn attributes(self, index: u32) -> impl Iterator<Item = Attribute<'ir>> {
+        // SAFETY: it is a function; an index without attributes has a count of zero.
+        let mut all =
+            vec![null_mut(); unsafe { LLVMGetAttributeCountAtIndex(self.raw, index) } as usize];
+        // SAFETY: there is room for them all.
+        unsafe { LLVMGetAttributesAtIndex(self.raw, index, all.as_mut_ptr()) };
+        all.into_iter().map(|raw| Attribute { raw, context: PhantomData })
+    }
+
+    pub fn has_any_attribute(self, names: &[&str]) -> bool {
+        self.attributes(FUNCTION_INDEX).any(|attribute| attribute.is_among(names))
+    }
+
+    pub fn is_optimized_for_size(self) -> bool {
+        self.has_any_attribute(&["optsize", "minsize"])
+    }
+
+    /// The value of a string attribute; empty if it is absent.
+    pub fn string_attribute(self, key: &str) -> String {
+        let mut pairs = self.attributes(FUNCTION_INDEX).filter_map(Attribute::as_pair);
+        pairs.find(|pair| pair.0 == key).unwrap_or_default().1
+    }
+
+    pub fn add_attribute(self, index: u32, attribute: Attribute) {
+        // SAFETY: it is a function, and the attribute is of its context.
+        unsafe { LLVMAddAttributeAtIndex(self.raw, index, attribute.raw) }
+    }
+}

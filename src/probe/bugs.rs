@@ -1,0 +1,134 @@
+//! The known bugs of LLVM's back ends, and how each is avoided.
+//!
+//! Wrong machine code is often shorter than the right code, so a search for the cheapest code finds
+//! these bugs. This is the only place where a target's name affects what is emitted.
+
+use crate::llvm::{Backend, Builder, Function, Instruction, Opcode, VERSION};
+use crate::region::{Binary, Cast, Element, Id, Op, Region, Type};
+
+/// The bugs that one target has in the LLVM that the plugin was built for.
+#[derive(Clone, Copy, Default)]
+pub struct Bugs {
+    merges_float_compares: bool,
+    reverses_bitmasks: bool,
+}
+
+impl Bugs {
+    pub fn of(function: Function) -> Self {
+        let architecture = function.architecture();
+        Self {
+            merges_float_compares: !architecture.starts_with("x86") && architecture != "i386",
+            reverses_bitmasks: architecture == "aarch64_be" && VERSION < 22,
+        }
+    }
+
+    /// Whether the back end would miscompile something that a rule has made in `region`.
+    pub fn would_strike(&self, region: &Region) -> bool {
+        region.live().any(|id| {
+            is_float_min_max(region, id)
+                || self.merges_float_compares && has_compares_with_one_bound(region, id)
+                || self.reverses_bitmasks && is_new_bitmask(region, id)
+        })
+    }
+}
+
+/// llvm#93414, llvm#137998: `select (fcmp a, b), a, b` is lowered to a min or max that does not keep
+/// the sign of a zero. The match treats both zeros alike and looks through casts and negation, so
+/// any constant counts as an operand, and so does any value that is computed from one alone.
+fn is_float_min_max(region: &Region, id: Id) -> bool {
+    let (Op::Select { .. }, &[condition, x, y]) = (&region[id].op, &region[id].args[..]) else {
+        return false;
+    };
+    let compare = without_not(region, condition);
+    let is_compared = |value: Id| {
+        let operands = &region[compare].args;
+        operands.contains(&value)
+            || matches!(region[value].args[..], [only] if operands.contains(&only))
+            || operands.iter().any(|&operand| region[operand].args == [value])
+    };
+    matches!(region[compare].op, Op::FCmp { .. })
+        && [id, condition, compare].iter().any(|&part| region[part].changed)
+        && (is_compared(x) || is_compared(y))
+        && [x, y].into_iter().all(|arm| is_compared(arm) || region.is_any_constant(arm))
+}
+
+/// llvm#223089: `a < c || b < c` becomes `minnum(a, b) < c`, which is wrong for a signalling NaN.
+/// The back end first reassociates, so the whole tree of `and`s and `or`s is searched.
+fn has_compares_with_one_bound(region: &Region, root: Id) -> bool {
+    let is_logic = |id: Id| {
+        region[id].ty.is_mask()
+            && (matches!(region[id].op, Op::Not | Op::Select { .. })
+                || matches!(region[id].op.binary(), Some(Binary::And | Binary::Or)))
+    };
+    let mut tree = vec![root];
+    let mut next = 0;
+    while let Some(&id) = tree.get(next) {
+        next += 1;
+        for &arg in region[id].args.iter().filter(|_| is_logic(id)) {
+            if !tree.contains(&arg) {
+                tree.push(arg);
+            }
+        }
+    }
+    // Each ordering as its lesser and its greater operand.
+    let ordering = |&id: &Id| match (&region[id].op, &region[id].args[..]) {
+        (&Op::FCmp { outcomes, .. }, &[a, b]) if outcomes & 0b110 == 0b100 => Some([a, b]),
+        (&Op::FCmp { outcomes, .. }, &[a, b]) if outcomes & 0b110 == 0b010 => Some([b, a]),
+        _ => None,
+    };
+    let orderings: Vec<[Id; 2]> = tree.iter().filter_map(ordering).collect();
+    let share_a_side = |one: &[Id; 2], other: &[Id; 2]| one[0] == other[0] || one[1] == other[1];
+    tree.iter().any(|&id| region[id].changed)
+        && (orderings.iter().enumerate())
+            .any(|(index, one)| orderings[..index].iter().any(|other| share_a_side(one, other)))
+}
+
+/// Before LLVM 22, big-endian AArch64 puts the first lane of `bitcast <N x i1>` in the lowest bit.
+/// There is no report: its table of weights is the little-endian one.
+fn is_new_bitmask(region: &Region, id: Id) -> bool {
+    let node = &region[id];
+    node.op == Op::Cast(Cast::Bit) && node.changed && region[node.args[0]].ty.is_mask()
+}
+
+fn without_not(region: &Region, id: Id) -> Id {
+    if region[id].op == Op::Not { region[id].args[0] } else { id }
+}
+
+/// With AVX but not AVX2, LLVM 22 never finishes combining some shuffles of a volatile load, and
+/// probes get their inputs from such loads. There is no report. A `freeze` keeps the two apart.
+pub fn separate_loads_from_shuffles(probe: Function) {
+    let builder = Builder::new(probe);
+    for shuffle in probe.instructions().filter(|inst| inst.opcode() == Opcode::LLVMShuffleVector) {
+        for (index, operand) in shuffle.operands().enumerate() {
+            if operand.as_instruction().is_some_and(Instruction::is_volatile) {
+                builder.insert_before(shuffle);
+                shuffle.set_operand(index, builder.freeze(operand));
+            }
+        }
+    }
+}
+
+/// Why a subtarget cannot be probed at all, if it cannot.
+pub fn obstacle(function: Function, backend: &Backend) -> Option<&'static str> {
+    // LoongArch writes a warning straight to standard error whenever it sets up another ABI.
+    let triple = function.triple();
+    let is_lp64d = triple.starts_with("loongarch64")
+        && !triple.ends_with("sf")
+        && !triple.ends_with("f32")
+        && backend.has_feature("d")
+        && function.module_flag("target-abi").is_none_or(|abi| abi == "lp64d");
+    if triple.starts_with("loongarch") && !is_lp64d {
+        return Some("the back end cannot be probed quietly with this ABI");
+    }
+    // RISC-V's manual in LLVM says that VLEN=32 is not supported, and LLVM 19 crashes on it.
+    (backend.has_feature("zve32x") && !backend.has_feature("zvl64b"))
+        .then_some("the back end does not support 32-bit vector registers")
+}
+
+/// MVE has registers for masks and for vectors of `double`, but it aborts on passing some masks and,
+/// without an FPU, on selecting between such vectors. There is no report of either.
+pub fn aborts_on(ty: Type, is_passed: bool, backend: &Backend) -> bool {
+    ty.is_vector()
+        && (ty.is_mask() && is_passed || ty.element == Element::Double)
+        && backend.has_feature("mve")
+}

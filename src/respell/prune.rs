@@ -1,0 +1,83 @@
+//! Rules out moves that cannot pay, so that they cost no probe.
+
+use super::price::Pricer;
+use super::rules::{Effect, Kind, Rule};
+use crate::region::{Cast, Node, Op, Order, Predicate, Region};
+
+/// What is known about one kind of node.
+pub enum Pruning {
+    /// The target does it as cheaply as anything. Only the opposite spelling could be better, and
+    /// only if some consumer is not indifferent to which it gets.
+    Native { polarity_matters: bool },
+    /// It is the scalar test of a mask. Inverting it is tried from the mask's own compares.
+    Test,
+    /// With the other signedness it is native, and nothing that adds an operation can beat that.
+    Signedness,
+    /// Back ends adjust the strictness of a canonical compare with a splat themselves.
+    Any { is_canonical_splat: bool },
+}
+
+impl Pruning {
+    pub fn new(region: &Region, kind: &Kind, pricer: &mut impl Pricer) -> Self {
+        let members = || region.live().map(|id| &region[id]).filter(|node| node.member);
+        let reads_a_mask =
+            |node: &Node| node.op == kind.op && region[node.args[0]].op == Op::Cast(Cast::Bit);
+        if kind.op.is_compare() && !kind.ty.is_vector() && members().any(reads_a_mask) {
+            return Self::Test;
+        }
+        if pricer.is_native(kind) {
+            let has_a_preference = |node: &Node| match node.op {
+                Op::Cast(Cast::Bit) | Op::Reduce(_) => !node.ty.is_vector(),
+                Op::Select { .. } => {
+                    node.ty.bits() != kind.operand.bits()
+                        || node.args.iter().any(|&arg| region.is_literal(arg))
+                }
+                _ => false,
+            };
+            return Self::Native { polarity_matters: members().any(has_a_preference) };
+        }
+        let Op::ICmp { predicate, same_sign } = kind.op else {
+            return Self::Any { is_canonical_splat: false };
+        };
+        let mut is_native = |signed| {
+            pricer.is_native(&Kind { op: Op::icmp(Predicate::new(Order::Gt, signed)), ..*kind })
+        };
+        if same_sign && !is_native(predicate.signed) && is_native(!predicate.signed) {
+            return Self::Signedness;
+        }
+        let is_strict = matches!(predicate.order, Order::Lt | Order::Gt);
+        let has_splat = |node: &Node| {
+            region.constant(node.args[1]).is_some_and(|bound| bound.as_splat().is_some())
+        };
+        Self::Any {
+            is_canonical_splat: is_strict
+                && members().filter(|node| node.op == kind.op).all(has_splat),
+        }
+    }
+
+    /// Whether `rule` is worth trying on the node.
+    pub fn first(&self, rule: &Rule) -> bool {
+        match (self, rule.effect) {
+            (_, Effect::Restructures) => true,
+            (&Self::Native { polarity_matters }, effect) => {
+                effect == Effect::Inverts && polarity_matters
+            }
+            (Self::Test, effect) => effect != Effect::Inverts,
+            (Self::Signedness, effect) => {
+                matches!(effect, Effect::Inverts | Effect::ChangesSignedness)
+            }
+            (&Self::Any { is_canonical_splat }, effect) => {
+                effect != Effect::ChangesStrictness || !is_canonical_splat
+            }
+        }
+    }
+
+    /// Whether `rule` is worth trying on what another has made of the node.
+    pub fn second(&self, rule: &Rule) -> bool {
+        match self {
+            Self::Native { .. } => rule.effect == Effect::ChangesStrictness,
+            Self::Signedness => rule.effect == Effect::ChangesSignedness,
+            Self::Test | Self::Any { .. } => true,
+        }
+    }
+}
