@@ -83,9 +83,11 @@ def test_other_linkers(platform, prefix, project):
             -DCMAKE_TRY_COMPILE_TARGET_TYPE=STATIC_LIBRARY""",
         project,
     )
-    for target, runs in [("no-lto", True), ("lto-thin", loads), ("lto-full", loads)]:
-        output = run(f"POLARITY_OPTIONS=report ninja -C build {target}", project)
-        assert ("\npolarity: " in output) == runs, output
+    report = "POLARITY_OPTIONS=report ninja -C build"
+    assert "\npolarity: " in run(f"{report} no-lto", project)
+    for target in ["lto-thin", "lto-full"]:
+        link = run(f"{report} {target}", project).split("Linking")[1]
+        assert ("\npolarity: " in link) == loads, link
 
 
 def test_meson_can_leave_out_the_link_flags(prefix, project):
