@@ -1,6 +1,7 @@
 // The host's function analyses, which the C API does not reach.
 
 #include "ffi.h"
+#include "host.h"
 #include "versions.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
@@ -16,19 +17,10 @@ using namespace llvm;
 using namespace polarity;
 
 extern "C" {
-struct Host {
-  Function *F;
-  FunctionAnalysisManager *AM;
-};
-
 struct RemarkPart {
   Text Key;
   Text Value;
 };
-}
-
-template <typename Analysis> static auto &get(Host H) {
-  return H.AM->getResult<Analysis>(*H.F);
 }
 
 /// Negative for an invalid cost.
@@ -54,6 +46,19 @@ unsigned polarityPreferredVectorBits(Host H) {
   return get<TargetIRAnalysis>(H)
       .getRegisterBitWidth(TargetTransformInfo::RGK_FixedWidthVector)
       .getFixedValue();
+}
+
+unsigned polarityInterleaveFactor(Host H, unsigned Lanes) {
+  return get<TargetIRAnalysis>(H).getMaxInterleaveFactor(
+      ElementCount::getFixed(Lanes));
+}
+
+bool polarityHasMaskedStore(Host H, Type *T, unsigned Alignment) {
+  return hasMaskedStore(get<TargetIRAnalysis>(H), T, Align(Alignment));
+}
+
+bool polarityHasExactVectorFloats(Host H) {
+  return !get<TargetIRAnalysis>(H).isFPVectorizationPotentiallyUnsafe();
 }
 
 /// The sign that every lane of the integer `V` has at `At`: 1, -1 or 0 for

@@ -1,13 +1,11 @@
 // Runs a target's code generator in a private context and reports what it made.
 
+#include "counter.h"
 #include "ffi.h"
 #include "versions.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
-#include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
@@ -27,12 +25,6 @@ using namespace llvm;
 using namespace polarity;
 
 extern "C" {
-struct MachineBlock {
-  uint32_t Instructions;
-  uint32_t LoopDepth;
-  double Frequency; // Runs for each run of the function.
-};
-
 struct Section {
   uint64_t Bytes;
   bool IsCode;
@@ -96,34 +88,6 @@ struct Silence final : DiagnosticHandler {
   bool isPassedOptRemarkEnabled(StringRef) const override { return false; }
 };
 
-/// Stands where the assembly printer would.
-struct Counter final : MachineFunctionPass {
-  static inline char ID;
-  Sink<MachineBlock> Out{};
-
-  Counter() : MachineFunctionPass(ID) {}
-
-  void getAnalysisUsage(AnalysisUsage &AU) const override {
-    AU.addRequired<MachineLoopInfoWrapperPass>();
-    AU.addRequired<MachineBlockFrequencyInfoWrapperPass>();
-    AU.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(AU);
-  }
-
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    auto &Loops = getAnalysis<MachineLoopInfoWrapperPass>().getLI();
-    auto &Frequencies =
-        getAnalysis<MachineBlockFrequencyInfoWrapperPass>().getMBFI();
-    for (MachineBasicBlock &MBB : MF) {
-      uint32_t Count = count_if(MBB.instrs(), [](const MachineInstr &MI) {
-        return !MI.isMetaInstruction() && !MI.isBundle();
-      });
-      Out({Count, Loops.getLoopDepth(&MBB),
-           Frequencies.getBlockFreqRelativeToEntryBlock(&MBB)});
-    }
-    return false;
-  }
-};
 } // namespace
 
 class Backend {

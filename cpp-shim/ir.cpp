@@ -3,7 +3,9 @@
 #include "ffi.h"
 #include "versions.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
@@ -67,6 +69,16 @@ Text polarityArchitecture(Module *M) {
       Triple::getArchTypeName(Triple(M->getTargetTriple()).getArch()));
 }
 
+bool polarityHasOperatingSystem(Module *M) {
+  return !Triple(M->getTargetTriple()).isOSUnknown();
+}
+
+bool polarityHasProfile(Function *F) { return F->hasProfileData(); }
+
+void polarityDemangle(Text Symbol, Sink<Text> Out) {
+  Out(Text::of(demangle(Symbol.ref())));
+}
+
 /// The base of a GEP that adds a constant `Offset`, or else null.
 Value *polarityConstantOffset(Module *M, Value *Address, int64_t *Offset) {
   auto *GEP = dyn_cast<GEPOperator>(Address);
@@ -78,6 +90,24 @@ Value *polarityConstantOffset(Module *M, Value *Address, int64_t *Offset) {
     return nullptr;
   *Offset = Bytes.sextOrTrunc(64).getSExtValue();
   return GEP->getPointerOperand();
+}
+
+bool polarityLoopHint(Instruction *Latch, Text Name, int64_t *Value) {
+  MDNode *Hint = findOptionMDForLoopID(Latch->getMetadata(LLVMContext::MD_loop),
+                                       Name.ref());
+  if (!Hint)
+    return false;
+  auto *Number = Hint->getNumOperands() == 2
+                     ? mdconst::dyn_extract<ConstantInt>(Hint->getOperand(1))
+                     : nullptr;
+  *Value = Number ? Number->getZExtValue() : 1;
+  return true;
+}
+
+/// LLVM 22 no longer has these among a switch's operands.
+void polarityCaseValues(SwitchInst *Switch, Sink<Value *> Out) {
+  for (auto &Case : Switch->cases())
+    Out(Case.getCaseValue());
 }
 
 void polaritySwapWeights(Instruction *I) { I->swapProfMetadata(); }

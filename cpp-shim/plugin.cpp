@@ -1,5 +1,5 @@
-// Offers the pass to each host's pipeline. Rust decides whether to take the
-// place, and does the work.
+// Offers the two passes to each host's pipeline. Rust decides what to do in
+// each place, and does the work.
 
 #include "ffi.h"
 #include "versions.h"
@@ -18,19 +18,25 @@ using namespace llvm;
 using namespace polarity;
 
 extern "C" {
-struct RustPass;
+struct RustPipeline;
 
-/// Where in a pipeline the pass is offered.
-struct Place {
+/// What a pipeline's passes share. src/plugin/entry.rs explains the fields.
+struct Setting {
   Text CommandLine;
   Text Parameters;
-  int Level; // Negative when the pass is asked for by name.
-  bool IsPreLink;
 };
 
-RustPass *polarity_create(const Place *);
-bool polarity_run(RustPass *, Function *, FunctionAnalysisManager *);
-void polarity_destroy(RustPass *);
+struct Place {
+  bool IsEarly;
+  int Level;
+  bool IsPreLink;
+  bool Vectorizes;
+};
+
+RustPipeline *polarity_create(const Setting *);
+bool polarity_run(RustPipeline *, const Place *, Function *,
+                  FunctionAnalysisManager *);
+void polarity_destroy(RustPipeline *);
 }
 
 namespace {
@@ -41,30 +47,47 @@ cl::opt<std::string> Options("polarity-options",
 /// Whether an optimiser in this process was offered the pass.
 std::atomic<bool> OfferedToOptimizer;
 
-class PolarityPass : public PassInfoMixin<PolarityPass> {
-  std::unique_ptr<RustPass, decltype(&polarity_destroy)> Impl;
+/// What the passes of one pipeline share. The early pass is added before the
+/// pipeline has shown its phase or its vectoriser, so it reads them when it
+/// runs.
+struct Pipeline {
+  std::unique_ptr<RustPipeline, decltype(&polarity_destroy)> Impl;
   std::string Parameters;
+  int Level = 3;
+  bool IsPreLink = false;
+  bool Vectorizes = true;
 
-public:
-  PolarityPass(StringRef Parameters, int Level, bool IsPreLink)
+  explicit Pipeline(StringRef Parameters = "")
       : Impl(nullptr, polarity_destroy), Parameters(Parameters) {
-    Place Here{Text::of(Options), Text::of(Parameters), Level, IsPreLink};
-    Impl.reset(polarity_create(&Here));
+    Setting Given{Text::of(Options), Text::of(Parameters)};
+    Impl.reset(polarity_create(&Given));
+  }
+};
+
+template <bool IsEarly> struct Polarity : PassInfoMixin<Polarity<IsEarly>> {
+  static constexpr const char *Flag = IsEarly ? "polarity-loops" : "polarity";
+  std::shared_ptr<Pipeline> Shared;
+
+  explicit Polarity(std::shared_ptr<Pipeline> Shared) : Shared(Shared) {}
+
+  static StringRef name() {
+    return IsEarly ? "PolarityLoopsPass" : "PolarityPass";
   }
 
-  explicit operator bool() const { return bool(Impl); }
-
-  static StringRef name() { return "PolarityPass"; }
-
   void printPipeline(raw_ostream &OS, function_ref<StringRef(StringRef)>) {
-    OS << "polarity";
-    if (!Parameters.empty())
-      OS << '<' << Parameters << '>';
+    OS << Flag;
+    if (!Shared->Parameters.empty())
+      OS << '<' << Shared->Parameters << '>';
   }
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
-    if (awaitsFullLTO(*F.getParent()) || !polarity_run(Impl.get(), &F, &AM))
+    Place Here{IsEarly, Shared->Level,
+               Shared->IsPreLink || awaitsFullLTO(*F.getParent()),
+               Shared->Vectorizes};
+    if (!polarity_run(Shared->Impl.get(), &Here, &F, &AM))
       return PreservedAnalyses::all();
+    if (IsEarly)
+      return PreservedAnalyses::none();
     // Every edge stays, but a branch may list its two in the other order.
     PreservedAnalyses PA = PreservedAnalyses::allInSet<CFGAnalyses>();
     PA.abandon<BranchProbabilityAnalysis>();
@@ -73,44 +96,87 @@ public:
   }
 };
 
-void add(FunctionPassManager &FPM, PolarityPass Pass) {
-  if (Pass)
-    FPM.addPass(std::move(Pass));
+using Early = Polarity<true>;
+using Late = Polarity<false>;
+
+template <typename Pass> void add(FunctionPassManager &FPM, Pass P) {
+  FPM.addPass(std::move(P));
 }
 
-void add(ModulePassManager &MPM, PolarityPass Pass) {
-  if (Pass)
-    MPM.addPass(createModuleToFunctionPassAdaptor(std::move(Pass)));
+template <typename Pass> void add(ModulePassManager &MPM, Pass P) {
+  MPM.addPass(createModuleToFunctionPassAdaptor(std::move(P)));
 }
 
-template <typename Manager>
+template <typename Pass, typename Manager>
 bool addByName(StringRef Name, Manager &PM,
                ArrayRef<PassBuilder::PipelineElement>) {
-  if (!Name.consume_front("polarity") ||
+  if (!Name.consume_front(Pass::Flag) ||
       !(Name.empty() || (Name.consume_front("<") && Name.consume_back(">"))))
     return false;
-  add(PM, PolarityPass(Name, /*Level=*/-1, /*IsPreLink=*/false));
+  add(PM, Pass(std::make_shared<Pipeline>(Name)));
   return true;
 }
 
-void addLast(ModulePassManager &MPM, OptimizationLevel Level, bool IsPreLink) {
-  OfferedToOptimizer = true;
-  add(MPM, PolarityPass("", Level.getSpeedupLevel(), IsPreLink));
+/// Whether a pipeline has a loop vectoriser that is on. A plugin cannot read
+/// the tuning options, where -fno-vectorize ends up.
+bool vectorizes(ModulePassManager &MPM) {
+  std::string Printed;
+  raw_string_ostream OS(Printed);
+  MPM.printPipeline(OS, [](StringRef Name) { return Name; });
+  return StringRef(Printed).contains("no-vectorize-forced-only");
 }
 
-void namePass(PassInstrumentationCallbacks &PIC) {
-  PIC.addClassToPassName(PolarityPass::name(), "polarity");
+/// Follows the building of default pipelines, one after another.
+class Builder {
+  std::shared_ptr<Pipeline> Open;
+
+  std::shared_ptr<Pipeline> current() {
+    return Open ? Open : Open = std::make_shared<Pipeline>();
+  }
+
+public:
+  template <typename Manager>
+  void addEarly(Manager &PM, OptimizationLevel Level) {
+    if (Level != OptimizationLevel::O0)
+      add(PM, Early(current()));
+  }
+
+  void addLate(ModulePassManager &MPM, OptimizationLevel Level,
+               bool IsPreLink) {
+    OfferedToOptimizer = true;
+    current()->Level = Level.getSpeedupLevel();
+    Open->IsPreLink = IsPreLink;
+    Open->Vectorizes = vectorizes(MPM);
+    // The link will canonicalise the code again, and would undo the work.
+    if (!IsPreLink && Level != OptimizationLevel::O0)
+      add(MPM, Late(Open));
+    Open.reset();
+  }
+};
+
+template <typename Pass> void offerByName(PassBuilder &PB) {
+  if (auto *PIC = PB.getPassInstrumentationCallbacks())
+    PIC->addClassToPassName(Pass::name(), Pass::Flag);
+  PB.registerPipelineParsingCallback(addByName<Pass, FunctionPassManager>);
+  PB.registerPipelineParsingCallback(addByName<Pass, ModulePassManager>);
 }
 
 void registerCallbacks(PassBuilder &PB) {
-  if (auto *PIC = PB.getPassInstrumentationCallbacks())
-    namePass(*PIC);
-  PB.registerPipelineParsingCallback(addByName<FunctionPassManager>);
-  PB.registerPipelineParsingCallback(addByName<ModulePassManager>);
-  atOptimizerLast(PB, addLast);
+  offerByName<Early>(PB);
+  offerByName<Late>(PB);
+  auto B = std::make_shared<Builder>();
+  PB.registerVectorizerStartEPCallback(
+      [B](FunctionPassManager &FPM, OptimizationLevel Level) {
+        B->addEarly(FPM, Level);
+      });
+  atOptimizerLast(PB,
+                  [B](ModulePassManager &MPM, OptimizationLevel Level,
+                      bool IsPreLink) { B->addLate(MPM, Level, IsPreLink); });
   PB.registerFullLinkTimeOptimizationLastEPCallback(
-      [](ModulePassManager &MPM, OptimizationLevel Level) {
-        addLast(MPM, Level, /*IsPreLink=*/false);
+      [B](ModulePassManager &MPM, OptimizationLevel Level) {
+        if (!FullLTOHasVectorizerStart)
+          B->addEarly(MPM, Level);
+        B->addLate(MPM, Level, /*IsPreLink=*/false);
       });
 }
 
@@ -119,6 +185,10 @@ bool runBeforeCodeGen(Module &M, TargetMachine &TM, CodeGenFileType,
                       raw_pwrite_stream &) {
   if (OfferedToOptimizer)
     return false;
+  auto Shared = std::make_shared<Pipeline>();
+  Shared->Level = static_cast<int>(TM.getOptLevel());
+  if (!Shared->Level)
+    return false;
   LoopAnalysisManager LAM;
   FunctionAnalysisManager FAM;
   CGSCCAnalysisManager CGAM;
@@ -126,7 +196,7 @@ bool runBeforeCodeGen(Module &M, TargetMachine &TM, CodeGenFileType,
   PassInstrumentationCallbacks PIC;
   StandardInstrumentations SI(M.getContext(), /*DebugLogging=*/false);
   SI.registerCallbacks(PIC, &MAM);
-  namePass(PIC);
+  PIC.addClassToPassName(Late::name(), Late::Flag);
 
   PassBuilder PB(&TM, PipelineTuningOptions(), std::nullopt, &PIC);
   PB.registerModuleAnalyses(MAM);
@@ -134,7 +204,7 @@ bool runBeforeCodeGen(Module &M, TargetMachine &TM, CodeGenFileType,
   PB.crossRegisterProxies(LAM, FAM, CGAM, MAM);
 
   ModulePassManager MPM;
-  add(MPM, PolarityPass("", static_cast<int>(TM.getOptLevel()), false));
+  add(MPM, Late(Shared));
   MPM.run(M, MAM);
   return false;
 }

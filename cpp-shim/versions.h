@@ -12,6 +12,8 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/InstructionCost.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/LoopPeel.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
 
 #if LLVM_VERSION_MAJOR >= 22
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
@@ -34,21 +36,56 @@ inline void addRuntimeLibrary(legacy::PassManager &PM, TargetMachine &TM) {
   PM.add(new RuntimeLibraryInfoWrapper(TM.getTargetTriple(), O.ExceptionModel,
                                        O.FloatABIType, O.EABIVersion));
 }
+
+inline SCEVExpander makeExpander(ScalarEvolution &SE) {
+  return SCEVExpander(SE, "polarity");
+}
 #else
 template <typename Hook>
 void setPreCodeGenHook(PassPluginLibraryInfo &, Hook) {}
 
 inline void addRuntimeLibrary(legacy::PassManager &, TargetMachine &) {}
+
+inline SCEVExpander makeExpander(ScalarEvolution &SE) {
+  return SCEVExpander(SE, SE.getDataLayout(), "polarity");
+}
 #endif
 
 #if LLVM_VERSION_MAJOR >= 21
 using TripleArgument = Triple;
 
 inline int64_t valueOf(InstructionCost Cost) { return Cost.getValue(); }
+
+constexpr bool FullLTOHasVectorizerStart = true;
+
+inline bool hasMaskedStore(const TargetTransformInfo &TTI, Type *T, Align A) {
+  return TTI.isLegalMaskedStore(T, A, /*AddressSpace=*/0);
+}
+
+inline void peelFirst(Loop *L, unsigned Count, LoopInfo &LI,
+                      ScalarEvolution &SE, DominatorTree &DT,
+                      AssumptionCache &AC) {
+  ValueToValueMapTy Map;
+  peelLoop(L, Count, /*PeelLast=*/false, &LI, &SE, DT, &AC,
+           /*PreserveLCSSA=*/false, Map);
+}
 #else
 using TripleArgument = StringRef;
 
 inline int64_t valueOf(InstructionCost Cost) { return *Cost.getValue(); }
+
+constexpr bool FullLTOHasVectorizerStart = false;
+
+inline bool hasMaskedStore(const TargetTransformInfo &TTI, Type *T, Align A) {
+  return TTI.isLegalMaskedStore(T, A);
+}
+
+inline void peelFirst(Loop *L, unsigned Count, LoopInfo &LI,
+                      ScalarEvolution &SE, DominatorTree &DT,
+                      AssumptionCache &AC) {
+  ValueToValueMapTy Map;
+  peelLoop(L, Count, &LI, &SE, DT, &AC, /*PreserveLCSSA=*/false, Map);
+}
 #endif
 
 #if LLVM_VERSION_MAJOR >= 20

@@ -5,6 +5,7 @@
 //! | Module | Has |
 //! |---|---|
 //! | `plugin` | what a host sees: the entry point, options and the report |
+//! | `loops` | the `polarity-loops` pass, which vectorises loops whose work is a comparison |
 //! | `respell` | the `polarity` pass, which picks the cheapest spelling of each comparison |
 //! | `diagnostics` | remarks, the trace, and what a pass tells the report |
 //! | `cost` | what machine code costs, and when one cost beats another |
@@ -13,7 +14,7 @@
 //! | `region` | a piece of a function as plain data |
 //! | `policy` | every tuning constant |
 //!
-//! `respell::plan` is the place to start reading, and `docs/design.md` gives the reasons.
+//! `respell::plan` and `loops::plan` are the places to start reading, and `docs/design.md` gives the reasons.
 
 // Test builds have no entry point, and so no caller for most of the crate.
 #![cfg_attr(test, allow(dead_code))]
@@ -22,6 +23,7 @@ mod cost;
 mod diagnostics;
 #[allow(unsafe_code)]
 mod llvm;
+mod loops;
 mod plugin;
 mod policy;
 mod probe;

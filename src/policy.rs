@@ -31,3 +31,63 @@ pub const SLICE_SAVING: usize = PROBE_OVERHEAD;
 /// The first 1/N of the probe budget goes on trying every move. After that the search repeats only
 /// the moves that have won in this function, as its regions tend to be alike.
 pub const EXPLORING_SHARE: usize = 8;
+
+/// The modelled speed-up that a loop needs if it only sheds work. Less is lost in the noise of code
+/// placement.
+pub const LIGHTER_MARGIN: f64 = 1.03;
+
+/// The modelled speed-up that a loop needs if it trades one kind of work for another. Models err by
+/// this much on such trades, and code is often run on another core than the one it is tuned for.
+pub const TRADE_MARGIN: f64 = 1.2;
+
+/// Code that is at most 1/N of its loop, by TTI's costs, is not searched: halving it would not
+/// reach the margin.
+pub const NEGLIGIBLE_SHARE: u64 = 12;
+
+/// The most IR instructions that are compiled in one piece to confirm a change. The back end's
+/// time grows faster than its input beyond this.
+pub const LARGEST_CONFIRMATION: usize = 2000;
+
+/// The most instructions in a loop that `polarity-loops` reads: 64 unrolled compares of two arrays.
+pub const LARGEST_LOOP: usize = 1200;
+
+/// The most loops that are vectorised in one function, whose analyses are redone after each.
+pub const MOST_LOOPS: usize = 64;
+
+/// The most runs of values that a switch may test for. Each takes a compare or two.
+pub const LARGEST_SWITCH: usize = 8;
+
+/// A loop whose header runs once in this many calls of its function, or less, is cold. Branch
+/// heuristics alone reach that only behind `__builtin_expect` or on the way to a panic.
+pub const COLD_RATIO: u64 = 32;
+
+/// The modelled speed-up that vector code needs over what LLVM would make of the same loop.
+pub const LOOP_MARGIN: f64 = TRADE_MARGIN;
+
+/// The registers in a loop's main step. Four hide the latency of a vector operation and the cost of
+/// the branch, and leave most of sixteen for operands.
+pub const REGISTERS_PER_STEP: u32 = 4;
+
+/// The most registers in a step that makes a bitmask. Such a step is wider, to fill a word.
+pub const REGISTERS_PER_WORD: u32 = 16;
+
+/// The lanes of a loop's last step, and so the fewest elements that get vector code.
+pub const TAIL_LANES: u32 = 8;
+
+/// The same for a conditional store, where each step risks a mispredicted branch.
+pub const STORE_TAIL_LANES: u32 = 16;
+
+/// The fewest bits in a bitmap's word.
+pub const LEAST_PACK: usize = 8;
+
+/// A search first tests this many elements with the source's own code, as most searches end at once.
+pub const SCALAR_PROLOGUE: u32 = 1;
+
+/// Most searches end within this many elements. One that is no longer than this stays scalar.
+pub const NEAR_ELEMENTS: u32 = 16;
+
+/// The most registers in a search's narrow step. Packing more into a bitmask takes too long.
+pub const NARROW_REGISTERS: u32 = 4;
+
+/// No system that can protect memory does so in smaller pieces.
+pub const PAGE_BYTES: i64 = 4096;

@@ -1,7 +1,7 @@
-// What clang really emits for everyday loops gains, on more than one target.
-// RUN: env POLARITY_OPTIONS=report %clang -O2 -march=haswell -c %s -o %t 2>&1 | FileCheck %s --check-prefixes=CHECK,AVX2
-// RUN: env POLARITY_OPTIONS=report %clang -O3 -march=x86-64-v2 -c %s -o %t 2>&1 | FileCheck %s
-// RUN: env POLARITY_OPTIONS=report %clang -O3 --target=aarch64-linux-gnu -c %s -o %t 2>&1 | FileCheck %s
+// What clang really emits for everyday loops gains from the late pass alone, on more than one target.
+// RUN: env POLARITY_OPTIONS='report;rules=-loops' %clang -O2 -march=haswell -c %s -o %t 2>&1 | FileCheck %s --check-prefixes=CHECK,AVX2
+// RUN: env POLARITY_OPTIONS='report;rules=-loops' %clang -O3 -march=x86-64-v2 -c %s -o %t 2>&1 | FileCheck %s --check-prefixes=CHECK,NARROW
+// RUN: env POLARITY_OPTIONS='report;rules=-loops' %clang -O3 --target=aarch64-linux-gnu -c %s -o %t 2>&1 | FileCheck %s --check-prefixes=CHECK,NARROW
 
 // The output is the same with -g, and with the functions in another order.
 // RUN: %clang -O3 -march=haswell -c %s -o %t.plain.o
@@ -35,7 +35,7 @@ long count_bytes(const char *a, const char *b, long n) {
   return count;
 }
 
-// CHECK: count_words: {{.*}}count-hoist
+// AVX2: count_words: {{.*}}count-hoist
 int count_words(const int *a, long n, int key) {
   int count = 0;
   for (long i = 0; i < n; i++)
@@ -43,7 +43,7 @@ int count_words(const int *a, long n, int key) {
   return count;
 }
 
-// CHECK: any_above: {{.*}}flag-loop
+// NARROW: any_above: {{.*}}flag-loop
 int any_above(const unsigned *a, long n, unsigned limit) {
   int found = 0;
   for (long i = 0; i < n; i++)

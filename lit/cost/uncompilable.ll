@@ -101,7 +101,7 @@ define <8 x i32> @address_space(<8 x i16> %a, <8 x i16> %b, <8 x i32> %x, <8 x i
 }
 
 ; A token has no stand-in, so it must not become an input or a result of a slice.
-; RUN: %opt -passes='polarity<function-size=8>' -mcpu=haswell -S %s | FileCheck %s --check-prefix=TOKEN
+; RUN: %opt -passes=polarity -mcpu=haswell -S %s | FileCheck %s --check-prefix=TOKEN
 ; TOKEN-LABEL: @token_in_a_loop(
 ; TOKEN-NOT:   icmp ult
 define void @token_in_a_loop(<8 x i16> %b, <8 x i32> %x, <8 x i32> %y, ptr %p, i1 %again) {
@@ -116,5 +116,30 @@ loop:
   store <8 x i32> %r, ptr %p
   br i1 %again, label %loop, label %exit
 exit:
+  ; Enough other code for the loop to be sliced.
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
+  store volatile i8 0, ptr %p
   ret void
 }

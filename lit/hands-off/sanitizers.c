@@ -5,8 +5,9 @@
 // RUN: %{clang} -fsanitize=address 2>&1 | FileCheck %s
 // RUN: %{clang} -fsanitize=hwaddress 2>&1 | FileCheck %s
 // RUN: %{clang} -fsanitize=memory 2>&1 | FileCheck %s
-// PLAIN: improved 1 of
-// CHECK: improved 0 of
+// PLAIN: differences
+// CHECK: polarity: ran
+// CHECK-NOT: differences
 
 long differences(const char *a, const char *b, long n) {
   long count = 0;

@@ -16,8 +16,8 @@
 ; RUN: env 'POLARITY_OPTIONS=report=%t $(a b).txt' %opt -passes='polarity,polarity' -disable-output %s
 ; RUN: FileCheck %s --check-prefix=REPORT < '%t $(a b).txt'
 ; REPORT-DAG: options.ll: g: [[#]] -> [[#]] instructions (invert)
-; REPORT-DAG: options.ll: improved 2 of 2 functions
-; REPORT-DAG: options.ll: improved 0 of 2 functions
+; REPORT-DAG: options.ll: f: [[#]] -> [[#]] instructions (invert)
+; REPORT-DAG: polarity: ran, version
 
 ; RUN: not %opt -passes='polarity<report=%t.missing/r>' -disable-output %s 2>&1 | FileCheck %s --check-prefix=UNWRITABLE
 ; UNWRITABLE: cannot write the report to {{.*}}.missing/r

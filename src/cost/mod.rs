@@ -2,6 +2,8 @@
 
 mod measurement;
 mod objective;
+mod schedule;
 
 pub use measurement::Cost;
 pub use objective::Objective;
+pub use schedule::Schedule;

@@ -1,6 +1,7 @@
 //! Decides which of two costs is better.
 
-use super::Cost;
+use super::{Cost, Schedule};
+use crate::policy::{LIGHTER_MARGIN, TRADE_MARGIN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Objective {
@@ -8,24 +9,47 @@ pub enum Objective {
     Size,
     /// Fewer weighted instructions, without trading a rare path's for a common one's.
     Instructions,
-    /// The same, with a gain inside the loop: two spellings of equal length need not run equally
-    /// fast, and an instruction saved before the loop is not worth that risk.
+    /// The same, for part of a loop: the gain must be inside the loop, and cost it no time. Whether
+    /// it saves any depends on the rest of the loop.
+    PartOfLoop,
+    /// The same for a whole loop, which must get faster by a margin if the subtarget has a model.
+    /// What is added around the loop must be paid for by one iteration, as short arrays get no more.
     Loop,
 }
 
 impl Objective {
-    /// The figure to minimise.
-    pub fn rank(self, cost: Cost) -> u64 {
+    /// The figures to minimise, the first before the second.
+    pub fn rank(self, cost: &Cost) -> (f64, u64) {
         match self {
-            Self::Size => cost.instructions,
-            Self::Instructions | Self::Loop => cost.weighted,
+            Self::Size => (0.0, cost.instructions),
+            Self::Instructions => (0.0, cost.weighted),
+            Self::PartOfLoop | Self::Loop => (cost.cycles().unwrap_or(0.0), cost.weighted),
         }
     }
 
     /// A gain is strict. At equal cost nothing changes, or two runs could undo each other.
-    pub fn is_gain(self, before: Cost, after: Cost) -> bool {
-        self.rank(after) < self.rank(before)
-            && (self == Self::Size || after.expected <= before.expected)
-            && (self != Self::Loop || after.weighted_in_loops() < before.weighted_in_loops())
+    pub fn is_gain(self, before: &Cost, after: &Cost) -> bool {
+        let cycles = || before.changed_cycles(after);
+        match self {
+            Self::Size => after.instructions < before.instructions,
+            Self::Instructions => {
+                after.weighted < before.weighted && after.expected <= before.expected
+            }
+            Self::PartOfLoop => {
+                Self::Instructions.is_gain(before, after)
+                    && after.weighted_in_loops() < before.weighted_in_loops()
+                    && cycles().is_none_or(|[old, new]| new <= old)
+            }
+            Self::Loop => {
+                let is_lighter = |[old, new]: &[&Schedule; 2]| new.is_lighter_than(old);
+                let margin = match before.changed_loops(after) {
+                    Some(pairs) if pairs.iter().all(is_lighter) => LIGHTER_MARGIN,
+                    _ => TRADE_MARGIN,
+                };
+                Self::PartOfLoop.is_gain(before, after)
+                    && after.instructions <= before.instructions
+                    && cycles().is_none_or(|[old, new]| new * margin <= old)
+            }
+        }
     }
 }

@@ -1,16 +1,9 @@
 //! How a pass tells users what it did.
 
+mod gain;
 mod remark;
 mod trace;
 
+pub use gain::{Figure, Gain};
 pub use remark::Remark;
 pub use trace::Trace;
-
-use crate::cost::Cost;
-
-/// What a pass did to one function, for the report.
-pub struct Gain {
-    pub rules: String,
-    /// The price before and after, if it was measured.
-    pub costs: Option<[Cost; 2]>,
-}

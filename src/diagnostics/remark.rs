@@ -1,6 +1,6 @@
 //! Optimisation remarks. Their figures keep their names in optimisation records.
 
-use super::Trace;
+use super::{Figure, Trace};
 use crate::llvm::{Host, Instruction};
 
 pub struct Remark {
@@ -30,6 +30,13 @@ impl Remark {
     /// Adds `before -> after`.
     pub fn change(self, keys: [&'static str; 2], [before, after]: [impl ToString; 2]) -> Self {
         self.value(keys[0], before).text(" -> ").value(keys[1], after)
+    }
+
+    pub fn figure(self, figure: &Figure) -> Self {
+        self.text(": ")
+            .change(["Before", "After"], figure.rounded())
+            .text(" ")
+            .value("Unit", figure.unit)
     }
 
     /// Each remark is a decision, so it goes into the trace too.

@@ -5,7 +5,45 @@ use super::shim::{self, Section, Sink, Text};
 use libc::c_void;
 use std::collections::HashSet;
 
-pub use shim::MachineBlock;
+pub use shim::{Demand, Operand};
+
+/// A block of machine code.
+pub struct MachineBlock {
+    pub instructions: u32,
+    pub loop_depth: u32,
+    /// Runs for each run of the function.
+    pub frequency: f64,
+    /// `None` outside loops, and where the subtarget has no scheduling model.
+    pub work: Option<Work>,
+}
+
+/// What the scheduling model says about the instructions of a block in a loop.
+pub struct Work {
+    /// The number of the header of the innermost loop around the block.
+    pub header: u32,
+    /// Runs for each run of that header.
+    pub frequency: f64,
+    pub issue_width: u32,
+    pub micro_ops: u32,
+    pub demands: Vec<Demand>,
+    /// In the order of the instructions.
+    pub operands: Vec<Operand>,
+}
+
+impl From<shim::MachineBlock<'_>> for MachineBlock {
+    fn from(block: shim::MachineBlock) -> Self {
+        let shim::MachineBlock { instructions, loop_depth, frequency, issue_width, .. } = block;
+        let work = (issue_width > 0).then(|| Work {
+            header: block.loop_header,
+            frequency: block.loop_frequency,
+            issue_width,
+            micro_ops: block.micro_ops,
+            demands: block.demands.items().to_vec(),
+            operands: block.operands.items().to_vec(),
+        });
+        Self { instructions, loop_depth, frequency, work }
+    }
+}
 
 /// All that a code generator is set up from.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -120,7 +158,7 @@ impl Backend {
             shim::polarityCompile(
                 self.raw,
                 Text::new(bitcode),
-                Sink::new(&mut |block| blocks.push(block)),
+                Sink::new(&mut |block: shim::MachineBlock| blocks.push(block.into())),
             )
         };
         compiled.then_some(blocks)

@@ -12,12 +12,12 @@ use llvm_sys::prelude::*;
 use std::marker::PhantomData;
 use std::mem::transmute;
 
-const UNNAMED: *const c_char = c"".as_ptr();
+pub(super) const UNNAMED: *const c_char = c"".as_ptr();
 
 pub struct Builder<'ir> {
     function: PhantomData<Function<'ir>>,
-    raw: LLVMBuilderRef,
-    context: LLVMContextRef,
+    pub(super) raw: LLVMBuilderRef,
+    pub(super) context: LLVMContextRef,
     module: LLVMModuleRef,
 }
 

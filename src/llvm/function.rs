@@ -5,7 +5,7 @@ use super::shim;
 use super::{BasicBlock, Function, Instruction, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::target::{LLVMByteOrder, LLVMByteOrdering, LLVMGetModuleDataLayout};
+use llvm_sys::target::{LLVMByteOrder, LLVMByteOrdering, LLVMGetModuleDataLayout, LLVMPointerSize};
 use std::ffi::CStr;
 use std::iter::successors;
 use std::marker::PhantomData;
@@ -78,6 +78,33 @@ impl<'ir> Function<'ir> {
             let value = LLVMMetadataAsValue(LLVMGetModuleContext(self.module()), flag);
             Some(string(|length| LLVMGetMDString(value, length)))
         }
+    }
+
+    /// False for bare metal.
+    pub fn has_operating_system(self) -> bool {
+        // SAFETY: the module is live.
+        unsafe { shim::polarityHasOperatingSystem(self.module()) }
+    }
+
+    /// Whether its block frequencies come from a real profile.
+    pub fn has_profile(self) -> bool {
+        // SAFETY: it is a function.
+        unsafe { shim::polarityHasProfile(self.raw) }
+    }
+
+    pub fn demangled_name(self) -> String {
+        let mut name = String::new();
+        let mut keep = |text: shim::Text| name = text.to_text();
+        // SAFETY: the symbol outlives the call, and the name is copied before the sink returns.
+        unsafe {
+            shim::polarityDemangle(shim::Text::new(&self.name()), shim::Sink::new(&mut keep))
+        };
+        name
+    }
+
+    pub fn pointer_bits(self) -> u32 {
+        // SAFETY: the module is live, and always has a layout.
+        8 * unsafe { LLVMPointerSize(LLVMGetModuleDataLayout(self.module())) }
     }
 
     pub fn is_big_endian(self) -> bool {
@@ -153,6 +180,17 @@ impl<'ir> Function<'ir> {
     pub fn string_attribute(self, key: &str) -> String {
         let mut pairs = self.attributes(FUNCTION_INDEX).filter_map(Attribute::as_pair);
         pairs.find(|pair| pair.0 == key).unwrap_or_default().1
+    }
+
+    /// Adds the built-in attribute `name`, which takes no value.
+    pub fn mark(self, name: &str) {
+        // SAFETY: it is a function, and the name has the length given.
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+            assert!(kind != 0);
+            let attribute = LLVMCreateEnumAttribute(LLVMGetModuleContext(self.module()), kind, 0);
+            LLVMAddAttributeAtIndex(self.raw, FUNCTION_INDEX, attribute);
+        }
     }
 
     pub fn add_attribute(self, index: u32, attribute: Attribute) {

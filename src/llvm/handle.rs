@@ -37,6 +37,8 @@ handles! {
     Use(LLVMUseRef);
     /// A loop of LoopInfo's.
     Loop(*mut c_void);
+    /// An expression of ScalarEvolution's.
+    Scev(*mut c_void);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -73,6 +73,25 @@ impl Host {
         self.has_register(Type::int(32).with_lanes(Lanes::Fixed(2 * bits / 32))).then_some(bits)
     }
 
+    /// How many copies of a vector loop's body the vectoriser would interleave at most.
+    pub fn interleave_factor(&self, lanes: u32) -> u32 {
+        // SAFETY: the host is live.
+        unsafe { shim::polarityInterleaveFactor(self.raw, lanes) }
+    }
+
+    pub fn has_masked_store(&self, ty: Type, alignment: u32) -> bool {
+        assert!(alignment.is_power_of_two());
+        let ty = Builder::new(self.function()).ty(ty);
+        // SAFETY: the host and the type are live.
+        unsafe { shim::polarityHasMaskedStore(self.raw, ty.raw, alignment) }
+    }
+
+    /// False where vector units depart from IEEE 754, as by flushing denormals.
+    pub fn has_exact_vector_floats(&self) -> bool {
+        // SAFETY: the host is live.
+        unsafe { shim::polarityHasExactVectorFloats(self.raw) }
+    }
+
     /// Whether the two integer operands of `user` are known there to have the same sign.
     pub fn signs_agree(&self, user: Instruction) -> bool {
         let sign = |index| {

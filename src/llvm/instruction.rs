@@ -1,6 +1,6 @@
 //! Instructions, and the blocks that hold them.
 
-use super::handle::is_ordinary;
+use super::handle::{is_ordinary, string};
 use super::shim;
 use super::{BasicBlock, Function, Instruction, Opcode, Use, Value};
 use llvm_sys::core::*;
@@ -65,6 +65,21 @@ impl<'ir> Instruction<'ir> {
         assert!(self.opcode() == Opcode::LLVMPHI);
         // SAFETY: it is a phi, and each list has the one entry promised.
         unsafe { LLVMAddIncoming(self.raw, &mut value.raw, &mut block.raw, 1) }
+    }
+
+    /// What a phi is when control comes from `block`.
+    pub fn incoming_from(self, block: BasicBlock<'ir>) -> Option<Value<'ir>> {
+        self.incoming_blocks().position(|from| from == block).map(|index| self.operand(index))
+    }
+
+    /// The value of each case of a switch, in the order of its successors after the default.
+    pub fn case_values(self) -> Vec<Value<'ir>> {
+        assert!(self.opcode() == Opcode::LLVMSwitch);
+        let mut values = Vec::new();
+        let mut keep = |raw| values.push(Value::new(raw));
+        // SAFETY: it is a switch.
+        unsafe { shim::polarityCaseValues(self.raw, shim::Sink::new(&mut keep)) };
+        values
     }
 
     /// A compare's predicate, in LLVM's numbering.
@@ -224,6 +239,23 @@ impl<'ir> Instruction<'ir> {
         }
     }
 
+    /// The source file and line, if there is debug info.
+    pub fn location(self) -> Option<(String, u32)> {
+        // SAFETY: it is a live instruction, whose location owns the name.
+        unsafe {
+            let line = Some(LLVMGetDebugLocLine(self.raw)).filter(|&line| line > 0)?;
+            Some((string(|length| LLVMGetDebugLocFilename(self.raw, length)), line))
+        }
+    }
+
+    /// On a loop's latch, the value of the hint `name`; 1 for a hint that has none.
+    pub fn loop_hint(self, name: &str) -> Option<i64> {
+        let mut value = 0;
+        // SAFETY: it is live, and the name outlives the call.
+        unsafe { shim::polarityLoopHint(self.raw, shim::Text::new(name), &mut value) }
+            .then_some(value)
+    }
+
     pub fn copy_location(self, from: Instruction) {
         // SAFETY: both are live; a null location means none.
         unsafe { LLVMInstructionSetDebugLoc(self.raw, LLVMInstructionGetDebugLoc(from.raw)) }
@@ -257,6 +289,10 @@ impl<'ir> BasicBlock<'ir> {
         successors(Instruction::or_none(unsafe { LLVMGetFirstInstruction(self.raw) }), |inst| {
             inst.next()
         })
+    }
+
+    pub fn phis(self) -> impl Iterator<Item = Instruction<'ir>> {
+        self.instructions().take_while(|inst| inst.opcode() == Opcode::LLVMPHI)
     }
 
     pub fn terminator(self) -> Instruction<'ir> {

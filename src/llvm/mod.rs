@@ -7,23 +7,29 @@
 mod backend;
 mod body;
 mod builder;
+mod control;
 mod encoding;
+mod evolution;
 mod function;
 mod handle;
 mod host;
 mod instruction;
+mod loops;
 mod module;
 mod process;
 mod shim;
 mod value;
 
-pub use backend::{Backend, Bytes, MachineBlock, Subtarget};
+pub use backend::{Backend, Bytes, MachineBlock, Subtarget, Work};
+#[cfg(test)]
+pub use backend::{Demand, Operand};
 pub use body::Body;
 pub use builder::Builder;
 pub use function::{Attribute, FUNCTION_INDEX};
-pub use handle::{BasicBlock, Function, Instruction, Loop, Ty, Use, Value};
+pub use handle::{BasicBlock, Function, Instruction, Loop, Scev, Ty, Use, Value};
 pub use host::Host;
 pub use llvm_sys::{LLVMOpcode as Opcode, LLVMValueKind as ValueKind};
+pub use loops::LoopKey;
 pub use module::Scratch;
 pub use process::{timed, warn};
 pub use value::Shape;

@@ -90,11 +90,51 @@ pub struct RemarkPart<'a> {
 }
 
 #[repr(C)]
-pub struct MachineBlock {
+pub struct MachineBlock<'a> {
     pub instructions: u32,
     pub loop_depth: u32,
-    /// Runs for each run of the function.
+    pub loop_header: u32,
+    pub issue_width: u32,
     pub frequency: f64,
+    pub loop_frequency: f64,
+    pub micro_ops: u32,
+    pub demands: List<'a, Demand>,
+    pub operands: List<'a, Operand>,
+}
+
+/// One instruction's use of an execution resource.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub resource: u32,
+    /// The cycles for which it is busy, over the number of its units.
+    pub cycles: f32,
+}
+
+/// A register unit that an instruction reads or writes.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Operand {
+    /// The instruction's position in its block.
+    pub instruction: u32,
+    pub unit: u32,
+    /// The cycle, from the instruction's start, in which it is read or becomes available.
+    pub cycle: i32,
+    pub is_def: bool,
+}
+
+#[repr(C)]
+pub struct Affine {
+    pub start: *mut c_void,
+    pub step: i64,
+    pub limit: *mut c_void,
+}
+
+#[repr(C)]
+pub struct Object {
+    pub base: LLVMValueRef,
+    pub bytes: u64,
+    pub has_size: bool,
 }
 
 #[repr(C)]
@@ -116,6 +156,9 @@ unsafe extern "C" {
     pub fn polarityInstructionCost(host: Host, instruction: LLVMValueRef) -> i64;
     pub fn polarityIsTypeLegal(host: Host, ty: LLVMTypeRef) -> bool;
     pub fn polarityPreferredVectorBits(host: Host) -> u32;
+    pub fn polarityInterleaveFactor(host: Host, lanes: c_uint) -> c_uint;
+    pub fn polarityHasMaskedStore(host: Host, ty: LLVMTypeRef, alignment: c_uint) -> bool;
+    pub fn polarityHasExactVectorFloats(host: Host) -> bool;
     pub fn polarityKnownSign(host: Host, value: LLVMValueRef, inst: LLVMValueRef) -> c_int;
     pub fn polarityBlockFrequency(host: Host, block: LLVMBasicBlockRef) -> u64;
     pub fn polarityInnermostLoop(host: Host, block: LLVMBasicBlockRef) -> *mut c_void;
@@ -127,7 +170,42 @@ unsafe extern "C" {
         parts: List<RemarkPart>,
     );
 
+    // loops.cpp
+    pub fn polarityInnermostLoops(host: Host, out: Sink<*mut c_void>);
+    pub fn polarityLoopBlocks(host: Host, of: *mut c_void, out: Sink<LLVMBasicBlockRef>);
+    pub fn polarityLoopHeader(of: *mut c_void) -> LLVMBasicBlockRef;
+    pub fn polarityLoopLatch(of: *mut c_void) -> LLVMBasicBlockRef;
+    pub fn polarityLoopPreheader(of: *mut c_void) -> LLVMBasicBlockRef;
+    pub fn polarityAddLoopHint(to: *mut c_void, name: *const c_char);
+    pub fn polarityDominates(host: Host, a: LLVMBasicBlockRef, b: LLVMBasicBlockRef) -> bool;
+    pub fn polarityScev(host: Host, value: LLVMValueRef) -> *mut c_void;
+    pub fn polarityAffine(
+        host: Host,
+        of: *mut c_void,
+        value: LLVMValueRef,
+        out: &mut Affine,
+    ) -> bool;
+    pub fn polarityLatchCount(host: Host, of: *mut c_void) -> *mut c_void;
+    pub fn polarityIterationsBefore(
+        host: Host,
+        of: *mut c_void,
+        compare: LLVMValueRef,
+        outcome: bool,
+    ) -> *mut c_void;
+    pub fn polarityAsInteger(scev: *mut c_void, out: &mut i64) -> bool;
+    pub fn polarityDistance(host: Host, from: *mut c_void, to: *mut c_void, out: &mut i64) -> bool;
+    pub fn polarityMaximum(host: Host, of: *mut c_void, scev: *mut c_void) -> u64;
+    pub fn polarityExpand(host: Host, scev: *mut c_void, before: LLVMValueRef) -> LLVMValueRef;
+    pub fn polarityUnderlyingObjects(host: Host, pointer: LLVMValueRef, out: Sink<Object>);
+    pub fn polarityMayAlias(host: Host, a: LLVMValueRef, b: LLVMValueRef) -> bool;
+    pub fn polarityInvalidate(host: Host);
+    pub fn polarityPrepareLoop(host: Host, of: *mut c_void, peel: c_uint) -> bool;
+    pub fn polaritySplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
+
     // ir.cpp
+    pub fn polarityHasOperatingSystem(module: LLVMModuleRef) -> bool;
+    pub fn polarityHasProfile(function: LLVMValueRef) -> bool;
+    pub fn polarityDemangle(symbol: Text, out: Sink<Text>);
     pub fn polarityHasSameSign(compare: LLVMValueRef) -> bool;
     pub fn polarityHasSideEffects(instruction: LLVMValueRef) -> bool;
     pub fn polaritySplatValue(constant: LLVMValueRef) -> LLVMValueRef;
@@ -137,6 +215,8 @@ unsafe extern "C" {
         pointer: LLVMValueRef,
         offset: &mut i64,
     ) -> LLVMValueRef;
+    pub fn polarityLoopHint(latch: LLVMValueRef, name: Text, value: &mut i64) -> bool;
+    pub fn polarityCaseValues(switch: LLVMValueRef, out: Sink<LLVMValueRef>);
     pub fn polaritySwapWeights(instruction: LLVMValueRef);
     pub fn polarityOpcodeName(instruction: LLVMValueRef) -> Text<'static>;
     pub fn polarityIntrinsicName(instruction: LLVMValueRef) -> Text<'static>;

@@ -1,9 +1,9 @@
 //! What the host and the shim call. No panic gets past these functions.
 
 use super::panic::contain_panic;
-use super::pass::{Pass, Placement};
+use super::pipeline::{Pipeline, Place};
 use crate::llvm::{Host, PluginInfo, Text, fail};
-use libc::{c_int, c_void};
+use libc::c_void;
 use llvm_sys::prelude::LLVMValueRef;
 use std::sync::Mutex;
 
@@ -14,41 +14,35 @@ pub extern "C" fn llvmGetPassPluginInfo() -> PluginInfo {
 }
 
 #[repr(C)]
-struct Place<'a> {
+struct Setting<'a> {
+    /// The value of `-polarity-options`.
     command_line: Text<'a>,
+    /// What stands between the brackets of `polarity<...>`.
     parameters: Text<'a>,
-    level: c_int,
-    is_pre_link: bool,
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn polarity_create(place: &Place) -> Option<Box<Pass>> {
+extern "C" fn polarity_create(setting: &Setting) -> Box<Pipeline> {
     guard(|| {
-        let placement = match u8::try_from(place.level) {
-            Err(_) => Placement::ByName,
-            Ok(_) if place.is_pre_link => Placement::BeforeLink,
-            Ok(level) => Placement::BeforeCodeGen { level },
-        };
-        let pass =
-            Pass::new(placement, &place.command_line.to_text(), &place.parameters.to_text())?;
-        Ok(pass.map(Box::new))
+        Pipeline::new(&setting.command_line.to_text(), &setting.parameters.to_text()).map(Box::new)
     })
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn polarity_run(
-    pass: &mut Pass,
+    pipeline: &mut Pipeline,
+    place: &Place,
     function: LLVMValueRef,
     analyses: *mut c_void,
 ) -> bool {
     // SAFETY: the shim passes on what the pass manager gave it, and the host ends with this call.
     let mut host = unsafe { Host::new(function, analyses) };
-    guard(|| Ok(pass.run(&mut host)))
+    guard(|| Ok(pipeline.run(place, &mut host)))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn polarity_destroy(pass: Box<Pass>) {
-    guard(|| pass.finish());
+extern "C" fn polarity_destroy(pipeline: Box<Pipeline>) {
+    guard(|| pipeline.finish());
 }
 
 /// Turns an error or a panic into an ordinary fatal error of the host.

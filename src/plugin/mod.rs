@@ -5,5 +5,5 @@
 mod entry;
 mod options;
 mod panic;
-mod pass;
+mod pipeline;
 mod report;

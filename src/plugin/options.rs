@@ -1,5 +1,8 @@
 //! The one option grammar: `key=value` items, separated by `;`.
 
+use super::report::readable_name;
+use crate::llvm::Function;
+use crate::loops;
 use crate::policy::{BUDGETS, Budgets};
 use crate::respell::rules::{self, Rule};
 use crate::respell::{self, Judge};
@@ -29,7 +32,7 @@ pub struct Selection {
 pub struct Options {
     cost: CostSource,
     rules: Selection,
-    pub functions: Selection,
+    functions: Selection,
     force: Option<usize>,
     pub report: Option<Destination>,
     pub trace: bool,
@@ -103,6 +106,14 @@ impl Options {
         Ok(())
     }
 
+    /// `functions=` takes a symbol, or a demangled name without its parameters.
+    pub fn admits(&self, function: Function) -> bool {
+        self.functions == Selection::default() || {
+            let name = readable_name(function);
+            self.functions.admits_any(&[&function.name(), name.split('(').next().unwrap_or(&name)])
+        }
+    }
+
     pub fn respell_settings(&self, host_level: u8) -> respell::Settings {
         let judge = match (self.force, self.cost) {
             (Some(number), _) => Judge::Forced(number),
@@ -111,6 +122,17 @@ impl Options {
         };
         let level = self.level.unwrap_or(host_level);
         respell::Settings { rules: self.rules(), judge, budgets: self.budgets, level }
+    }
+
+    pub fn loops_settings(&self, host_level: u8, is_pre_link: bool) -> loops::Settings {
+        let is_on = |rule: &&str| self.cost == CostSource::Measured && self.rules.admits(rule);
+        let rules = loops::RULES.iter().copied().filter(is_on).collect();
+        loops::Settings {
+            rules,
+            force: self.force,
+            level: self.level.unwrap_or(host_level),
+            is_pre_link,
+        }
     }
 
     fn rules(&self) -> Vec<&'static Rule> {
@@ -182,10 +204,10 @@ fn count(text: &str) -> Result<usize, String> {
 
 /// A selection in which groups, and other ways of writing a name, have become rule names.
 fn rule_selection(text: &str) -> Result<Selection, String> {
-    let names = || rules::ALL.iter().map(|rule| rule.name);
+    let names = || rules::ALL.iter().map(|rule| rule.name).chain(loops::RULES.iter().copied());
     // Each word stands for the rules whose names start in some way.
     let mut words: Vec<(&str, &str)> = names().map(|name| (name, name)).collect();
-    words.extend([("count", "count-"), ("all", ""), ("none", "none")]);
+    words.extend([("count", "count-"), ("loops", "loops-"), ("all", ""), ("none", "none")]);
     let expand = |list: Vec<String>| -> Result<Vec<String>, String> {
         let starts = list.iter().map(|word| {
             choose(word, &words).map_err(|valid| format!("unknown rule '{word}', {valid}"))
@@ -218,8 +240,13 @@ impl Selection {
         }
     }
 
-    pub fn admits(&self, name: &str) -> bool {
-        let has = |list: &Vec<String>| list.iter().any(|listed| listed == name);
+    fn admits(&self, name: &str) -> bool {
+        self.admits_any(&[name])
+    }
+
+    /// For something that goes by several names.
+    fn admits_any(&self, names: &[&str]) -> bool {
+        let has = |list: &Vec<String>| list.iter().any(|listed| names.contains(&&**listed));
         self.only.as_ref().is_none_or(has) && !has(&self.except)
     }
 }

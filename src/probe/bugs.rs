@@ -9,8 +9,10 @@ use crate::region::{Binary, Cast, Element, Id, Op, Region, Type};
 /// The bugs that one target has in the LLVM that the plugin was built for.
 #[derive(Clone, Copy, Default)]
 pub struct Bugs {
-    merges_float_compares: bool,
-    reverses_bitmasks: bool,
+    /// See [`has_compares_with_one_bound`].
+    pub merges_float_compares: bool,
+    /// See [`is_new_bitmask`].
+    pub reverses_bitmasks: bool,
 }
 
 impl Bugs {

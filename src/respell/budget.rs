@@ -1,7 +1,7 @@
 //! Keeps count of the back end's work on one function.
 
 use super::price::Stop;
-use crate::policy::{Budgets, EXPLORING_SHARE, PROBE_OVERHEAD};
+use crate::policy::{Budgets, EXPLORING_SHARE, LARGEST_CONFIRMATION, PROBE_OVERHEAD};
 use crate::probe::Probe;
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
@@ -38,6 +38,9 @@ impl Budget {
     }
 
     pub fn may_confirm(&self, instructions: usize) -> Result<(), Stop> {
+        if instructions > LARGEST_CONFIRMATION {
+            return Err(Stop::Unpriced("the code around it is too large to compile twice".into()));
+        }
         let limit = self.limits.function_size;
         let fits = self.confirmed.get() + instructions <= limit;
         if fits { Ok(()) } else { Err(Stop::Budget("function-size", limit)) }

@@ -73,8 +73,7 @@ impl<'ir> Lifted<'ir> {
 
     /// The block in which the members of `cut` run most often.
     pub fn hottest_block(&self, host: &Host, cut: &Cut) -> BasicBlock<'ir> {
-        let members = cut.region.ids().filter(|&id| cut.region[id].member);
-        let blocks = members.filter_map(|id| Some(self.block(self.graph[cut.origin(id)].block?)));
+        let blocks = cut.members().filter_map(|id| Some(self.block(self.graph[id].block?)));
         let rank = |&block: &BasicBlock| (host.loop_of(block).is_some(), host.frequency(block));
         blocks.max_by_key(rank).expect("a region has a member")
     }

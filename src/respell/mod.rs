@@ -19,14 +19,16 @@ mod seeds;
 mod slice;
 mod split;
 mod tti;
+mod unit;
 
 use crate::cost::{Cost, Objective};
-use crate::diagnostics::{Gain, Remark, Trace};
+use crate::diagnostics::{Figure, Gain, Remark, Trace};
 use crate::llvm::{Host, timed};
 use crate::policy::Budgets;
 use crate::probe::{Backends, Bugs, Prober};
 use crate::region::Region;
 use budget::Budget;
+use confirm::confirm;
 use emit::{Edit, Emitter};
 use lift::Lifted;
 use meter::Meter;
@@ -56,11 +58,10 @@ pub struct Settings {
     pub level: u8,
 }
 
-/// The candidate chosen for a region, and the remark to make when it is applied.
+/// The candidate chosen for a region.
 struct Winner {
     cut: Rc<Cut>,
     candidate: Candidate,
-    remark: Remark,
 }
 
 impl Winner {
@@ -69,12 +70,16 @@ impl Winner {
     }
 }
 
+/// Winners that gain together, with the price that decided. A forced change has none.
+struct Change {
+    winners: Vec<Winner>,
+    costs: Option<[Cost; 2]>,
+}
+
 /// The changes to make to one function.
 pub struct Plan<'a> {
     planner: Planner<'a>,
-    winners: Vec<Winner>,
-    /// The price of the whole function before and after, if that was measured.
-    totals: Option<[Cost; 2]>,
+    changes: Vec<Change>,
 }
 
 /// Works out what to change, and explains in remarks what is left. It does not touch the function.
@@ -91,29 +96,53 @@ pub fn plan<'a>(
     let planner = Planner { host, settings, trace, lifted, limits };
     let cuts = timed("PolaritySplit", || seeds.regions(&planner));
     let first = cuts.first()?;
-    let (winners, totals) = match settings.judge {
-        Judge::Forced(number) => (planner.force(&cuts, number), None),
-        Judge::Tti => (planner.ask_tti(&cuts), None),
+    let changes = match settings.judge {
+        Judge::Forced(number) => planner.force(&cuts, number),
+        Judge::Tti => planner.ask_tti(&cuts),
         Judge::Backend => planner
             .ask_backend(&cuts, backends)
             .inspect_err(|stop| planner.explain(first, remarks::stopped(stop)))
             .ok()?,
     };
-    (!winners.is_empty()).then_some(Plan { planner, winners, totals })
+    (!changes.is_empty()).then_some(Plan { planner, changes })
 }
 
 impl Plan<'_> {
     /// Makes the changes. What they leave unused is for the function's `Body` to erase.
-    pub fn apply(self) -> Gain {
-        let Self { planner, winners, totals } = self;
-        let used = winners.iter().flat_map(|winner| &winner.candidate.rules);
-        let gain = Gain { rules: rules::names(&Vec::from_iter(used.copied())), costs: totals };
+    pub fn apply(self) -> Vec<Gain> {
+        let Self { planner, changes } = self;
         let mut emitter = Emitter::new(&planner.host.body);
-        for Winner { cut, candidate, remark } in winners {
-            planner.explain(&cut, remark);
-            emitter.apply(&planner.lifted, &Edit { cut: &cut, region: &candidate.region });
-        }
-        gain
+        let apply = |Change { winners, costs }: Change| {
+            let used = winners.iter().flat_map(|winner| &winner.candidate.rules);
+            let figure = costs.as_ref().map(|[before, after]| match before.changed_cycles(after) {
+                _ if planner.settings.judge == Judge::Tti => {
+                    Figure::counts("in TTI cost", [before.instructions, after.instructions])
+                }
+                Some(cycles) => Figure { unit: "cycles per iteration", amounts: cycles },
+                None if before.in_loops > after.in_loops => {
+                    Figure::counts("instructions in loops", [before.in_loops, after.in_loops])
+                }
+                None => Figure::counts("instructions", [before.instructions, after.instructions]),
+            });
+            let location = planner.lifted.seed(&winners[0].cut).location();
+            let gain =
+                Gain { rules: rules::names(&Vec::from_iter(used.copied())), location, figure };
+            for winner in &winners {
+                let Winner { cut, candidate } = winner;
+                planner.explain(
+                    cut,
+                    match &costs {
+                        Some(costs) => {
+                            planner.priced(remarks::respelled(&candidate.rules), cut, costs)
+                        }
+                        None => remarks::forced(candidate),
+                    },
+                );
+                emitter.apply(&planner.lifted, &winner.edit());
+            }
+            gain
+        };
+        changes.into_iter().map(apply).collect()
     }
 }
 
@@ -127,82 +156,86 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn force(&self, cuts: &[Rc<Cut>], number: usize) -> Vec<Winner> {
+    fn force(&self, cuts: &[Rc<Cut>], number: usize) -> Vec<Change> {
         let force = |cut: &Rc<Cut>| {
             self.show(cut);
             let candidate = search::force(&cut.region, &self.settings.rules, self.limits, number)?;
-            Some(Winner { cut: cut.clone(), remark: remarks::forced(&candidate), candidate })
+            Some(Change { winners: vec![Winner { cut: cut.clone(), candidate }], costs: None })
         };
         cuts.iter().filter_map(force).collect()
     }
 
-    fn ask_tti(&self, cuts: &[Rc<Cut>]) -> Vec<Winner> {
+    fn ask_tti(&self, cuts: &[Rc<Cut>]) -> Vec<Change> {
         let budget = Budget::new(self.settings.budgets);
         let mut search = Search::new(&self.settings.rules, self.limits, &budget, self.trace);
         let ask = |cut: &Rc<Cut>| {
             self.show(cut);
             let outcome = search.run(&cut.region, Ok(self.tti(cut)), Objective::Size);
-            self.winner(cut, &outcome, remarks::with_tti_costs)
+            let winners = vec![self.winner(cut, &outcome)?];
+            Some(Change { winners, costs: Some([outcome.before, outcome.winner?.1]) })
         };
         cuts.iter().filter_map(ask).collect()
     }
 
-    /// Searches each region on its slice, and then confirms the winners in their real surroundings.
-    fn ask_backend(
-        &self,
-        cuts: &[Rc<Cut>],
-        backends: &mut Backends,
-    ) -> Result<(Vec<Winner>, Option<[Cost; 2]>), Stop> {
+    /// Searches each region on its slice, and then confirms the winners of each unit together.
+    fn ask_backend(&self, cuts: &[Rc<Cut>], backends: &mut Backends) -> Result<Vec<Change>, Stop> {
+        let units = unit::units(self, cuts);
+        if units.is_empty() {
+            return Ok(Vec::new());
+        }
         let prober = Prober::new(self.host, backends, self.settings.level)?;
         let mut meter = Meter::new(prober, self.host.function(), &self.lifted)?;
         let budget = Budget::new(self.settings.budgets);
         let mut search = Search::new(&self.settings.rules, self.limits, &budget, self.trace);
         // Unrolled copies of a piece of code are equal regions, and are searched once.
         let mut outcomes: HashMap<(&Region, Objective), Outcome> = HashMap::new();
-        let mut winners = Vec::new();
-        timed("PolaritySearch", || {
-            for cut in cuts {
-                let objective = self.objective(self.lifted.hottest_loop(self.host, cut).is_some());
-                let outcome = outcomes.entry((&cut.region, objective)).or_insert_with(|| {
-                    self.show(cut);
-                    search.run(&cut.region, meter.pricer(cut, &budget), objective)
-                });
-                winners.extend(self.winner(cut, outcome, |remark, costs| {
-                    let remark = remarks::with_costs(remark, costs);
-                    remarks::with_tti_opinion(remark, self.tti(cut).both_polarities())
+        let mut changes = Vec::new();
+        for unit in &units {
+            if let Err(stop) = budget.may_confirm(unit.body.as_ref().map_or(meter.size, Vec::len)) {
+                self.explain(&unit.cuts[0], remarks::stopped(&stop));
+                continue;
+            }
+            let winners = Vec::from_iter(unit.cuts.iter().filter_map(|cut| {
+                let outcome =
+                    outcomes.entry((&cut.region, unit.searched_for)).or_insert_with(|| {
+                        self.show(cut);
+                        timed("PolaritySearch", || {
+                            search.run(&cut.region, meter.pricer(cut, &budget), unit.searched_for)
+                        })
+                    });
+                self.winner(cut, outcome)
+            }));
+            if !winners.is_empty() {
+                changes.extend(timed("PolarityConfirm", || {
+                    confirm(self, &mut meter, &budget, unit, winners)
                 }));
             }
-        });
-        Ok(timed("PolarityConfirm", || confirm::confirm(self, &mut meter, &budget, winners)))
-    }
-
-    fn objective(&self, in_loop: bool) -> Objective {
-        match in_loop {
-            _ if self.host.function().is_optimized_for_size() => Objective::Size,
-            true => Objective::Loop,
-            false => Objective::Instructions,
         }
+        Ok(changes)
     }
 
     /// The winner of a search. If there is none, a remark says why.
-    fn winner(
-        &self,
-        cut: &Rc<Cut>,
-        outcome: &Outcome,
-        with_costs: impl Fn(Remark, [Cost; 2]) -> Remark,
-    ) -> Option<Winner> {
-        let priced = |remark, after| with_costs(remark, [outcome.before, after]);
+    fn winner(&self, cut: &Rc<Cut>, outcome: &Outcome) -> Option<Winner> {
         match outcome {
             Outcome { stop: Some(stop), .. } => self.explain(cut, remarks::stopped(stop)),
             Outcome { winner: Some(_), .. } => {}
             Outcome { runner_up: Some((candidate, after)), .. } => {
-                self.explain(cut, priced(remarks::not_cheaper(&candidate.rules), *after))
+                let costs = [outcome.before.clone(), after.clone()];
+                self.explain(cut, self.priced(remarks::not_cheaper(&candidate.rules), cut, &costs))
             }
             _ => self.explain(cut, remarks::all_pruned()),
         }
-        let (candidate, after) = outcome.winner.clone()?;
-        let remark = priced(remarks::respelled(&candidate.rules), after);
-        Some(Winner { cut: cut.clone(), candidate, remark })
+        Some(Winner { cut: cut.clone(), candidate: outcome.winner.as_ref()?.0.clone() })
+    }
+
+    fn priced(&self, remark: Remark, cut: &Cut, costs: &[Cost; 2]) -> Remark {
+        if self.settings.judge == Judge::Tti {
+            return remarks::with_tti_costs(remark, costs);
+        }
+        remarks::with_tti_opinion(
+            remarks::with_costs(remark, costs),
+            self.tti(cut).both_polarities(),
+        )
     }
 
     fn tti<'c>(&'c self, cut: &'c Cut) -> Tti<'c> {

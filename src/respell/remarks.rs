@@ -36,16 +36,31 @@ pub fn cold() -> Remark {
     Remark::missed("Cold", "not priced: it is outside the function's loops")
 }
 
+pub fn epilogue() -> Remark {
+    Remark::missed("Cold", "not priced: it is in a vector epilogue, which runs a few times at most")
+}
+
+pub fn negligible() -> Remark {
+    Remark::missed("Cold", "not priced: it is too small a part of its loop")
+}
+
 /// Adds the prices before and after, from TTI.
-pub fn with_tti_costs(remark: Remark, costs: [Cost; 2]) -> Remark {
-    remark.text(": TTI cost ").change(["Before", "After"], costs.map(|cost| cost.instructions))
+pub fn with_tti_costs(remark: Remark, costs: &[Cost; 2]) -> Remark {
+    let totals = costs.each_ref().map(|cost| cost.instructions);
+    remark.text(": TTI cost ").change(["Before", "After"], totals)
 }
 
 /// Adds the prices before and after, from the back end.
-pub fn with_costs(remark: Remark, costs: [Cost; 2]) -> Remark {
-    let totals = costs.map(|cost| cost.instructions);
-    let remark = remark.text(": ").change(["Before", "After"], totals).text(" instructions");
-    match costs.map(|cost| cost.in_loops) {
+pub fn with_costs(remark: Remark, [before, after]: &[Cost; 2]) -> Remark {
+    let mut remark = remark.text(": ");
+    if let Some(cycles) = before.changed_cycles(after) {
+        let cycles = cycles.map(|cycles| format!("{cycles:.2}"));
+        remark =
+            remark.change(["BeforeCycles", "AfterCycles"], cycles).text(" cycles per iteration, ");
+    }
+    let totals = [before.instructions, after.instructions];
+    let remark = remark.change(["Before", "After"], totals).text(" instructions");
+    match [before.in_loops, after.in_loops] {
         [0, 0] => remark,
         counts => {
             remark.text(", ").change(["BeforeInLoops", "AfterInLoops"], counts).text(" in loops")

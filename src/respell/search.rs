@@ -136,16 +136,17 @@ impl<'a> Search<'a> {
         pricer: &mut impl Pricer,
         objective: Objective,
     ) -> Result<bool, Stop> {
-        let to_beat = outcome.winner.as_ref().map_or(outcome.before, |winner| winner.1);
+        let to_beat = outcome.winner.as_ref().map_or(&outcome.before, |winner| &winner.1).clone();
         // Between equals, the one that changes less.
-        let rank = |candidate: &Candidate, cost| (objective.rank(cost), candidate.rules.len());
+        let rank =
+            |candidate: &Candidate, cost: &Cost| (objective.rank(cost), candidate.rules.len());
         let mut has_won = false;
         for candidate in candidates {
             let cost = pricer.price(&candidate.region)?;
             self.trace.line(|| format!("candidate {}: {cost}", candidate.steps()));
-            let is_gain = objective.is_gain(to_beat, cost);
+            let is_gain = objective.is_gain(&to_beat, &cost);
             let slot = if is_gain { &mut outcome.winner } else { &mut outcome.runner_up };
-            if slot.as_ref().is_none_or(|held| rank(&candidate, cost) < rank(&held.0, held.1)) {
+            if slot.as_ref().is_none_or(|held| rank(&candidate, &cost) < rank(&held.0, &held.1)) {
                 *slot = Some((candidate, cost));
             }
             has_won |= is_gain;

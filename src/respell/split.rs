@@ -17,6 +17,7 @@
 
 use crate::region::{Binary, Block, Cast, Graph, Id, InFunction, Node, Op, Region, Site};
 use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
 
 type Function = Graph<InFunction>;
 type Global = Id<InFunction>;
@@ -36,6 +37,10 @@ impl Cut {
     pub fn origin(&self, id: Id) -> Global {
         self.nodes[id.index()]
     }
+
+    pub fn members(&self) -> impl Iterator<Item = Global> {
+        self.region.ids().filter(|&id| self.region[id].member).map(|id| self.origin(id))
+    }
 }
 
 /// The regions around `seeds`, in the order of their first seeds. A counting loop is taken in whole
@@ -51,7 +56,7 @@ pub fn split(function: &Function, seeds: &[Global], loop_limit: usize) -> Vec<Cu
 }
 
 /// One region with the instructions `body` and all that is in `cuts`. It is for pricing only.
-pub fn excerpt(function: &Function, body: &[Global], cuts: &[&Cut]) -> Cut {
+pub fn excerpt(function: &Function, body: &[Global], cuts: &[Rc<Cut>]) -> Cut {
     let mut kept: BTreeSet<Global> = body.iter().copied().collect();
     for cut in cuts {
         let instructions = cut.region.ids().filter(|&id| !cut.region[id].args.is_empty());

@@ -1,0 +1,239 @@
+// LoopInfo, ScalarEvolution and the loop utilities, which the C API lacks.
+
+#include "ffi.h"
+#include "host.h"
+#include "versions.h"
+
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/LoopIterator.h"
+#include "llvm/Analysis/MemoryBuiltins.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/Transforms/Utils/LoopSimplify.h"
+#include "llvm/Transforms/Utils/LoopUtils.h"
+
+using namespace llvm;
+using namespace polarity;
+
+extern "C" {
+struct Affine {
+  const SCEV *Start;
+  int64_t Step;
+  const SCEV *Limit;
+};
+
+struct Object {
+  Value *Base;
+  uint64_t Bytes;
+  bool HasSize;
+};
+}
+
+namespace {
+/// Reads the extension of a narrow induction as a wide induction, and notes for
+/// how many iterations the two agree.
+struct Unwrapper final : SCEVRewriteVisitor<Unwrapper> {
+  const Loop *L;
+  const SCEV *Limit = nullptr;
+
+  Unwrapper(ScalarEvolution &SE, const Loop *L)
+      : SCEVRewriteVisitor(SE), L(L) {}
+
+  const SCEV *visitZeroExtendExpr(const SCEVZeroExtendExpr *S) {
+    return widen(S, false);
+  }
+  const SCEV *visitSignExtendExpr(const SCEVSignExtendExpr *S) {
+    return widen(S, true);
+  }
+
+  const SCEV *widen(const SCEVCastExpr *S, bool IsSigned) {
+    auto *Narrow = dyn_cast<SCEVAddRecExpr>(S->getOperand());
+    auto *Step = Narrow && Narrow->getLoop() == L
+                     ? dyn_cast<SCEVConstant>(Narrow->getStepRecurrence(SE))
+                     : nullptr;
+    if (!Step)
+      return S;
+    const APInt &By = Step->getAPInt();
+    Type *Wide = S->getType();
+    const SCEV *Start = Narrow->getStart(), *Room = Start;
+    if (IsSigned)
+      Room = SE.getAddExpr(
+          Room, SE.getConstant(APInt::getSignMask(By.getBitWidth())));
+    if (!By.isNegative())
+      Room = SE.getNotSCEV(Room);
+    const SCEV *Steps = SE.getZeroExtendExpr(
+        SE.getUDivExpr(Room, SE.getConstant(By.abs())), Wide);
+    const SCEV *Own = SE.getAddExpr(Steps, SE.getOne(Wide));
+    Limit = Limit ? SE.getUMinFromMismatchedTypes(Limit, Own) : Own;
+    return SE.getAddRecExpr(IsSigned ? SE.getSignExtendExpr(Start, Wide)
+                                     : SE.getZeroExtendExpr(Start, Wide),
+                            SE.getSignExtendExpr(Step, Wide), L,
+                            SCEV::FlagAnyWrap);
+  }
+};
+
+const SCEV *ifExpandable(Host H, const SCEV *S) {
+  auto &SE = get<ScalarEvolutionAnalysis>(H);
+  return !isa<SCEVCouldNotCompute>(S) && makeExpander(SE).isSafeToExpand(S)
+             ? S
+             : nullptr;
+}
+
+bool asInteger(const SCEV *S, int64_t *Out) {
+  auto *C = dyn_cast<SCEVConstant>(S);
+  if (!C || !C->getAPInt().isSignedIntN(64))
+    return false;
+  *Out = C->getAPInt().getSExtValue();
+  return true;
+}
+} // namespace
+
+extern "C" {
+void polarityInnermostLoops(Host H, Sink<Loop *> Out) {
+  for (Loop *L : get<LoopAnalysis>(H).getLoopsInPreorder())
+    if (L->isInnermost())
+      Out(L);
+}
+
+void polarityLoopBlocks(Host H, Loop *L, Sink<BasicBlock *> Out) {
+  LoopBlocksRPO Order(L);
+  Order.perform(&get<LoopAnalysis>(H));
+  for (BasicBlock *BB : Order)
+    Out(BB);
+}
+
+BasicBlock *polarityLoopHeader(Loop *L) { return L->getHeader(); }
+BasicBlock *polarityLoopLatch(Loop *L) { return L->getLoopLatch(); }
+BasicBlock *polarityLoopPreheader(Loop *L) { return L->getLoopPreheader(); }
+
+void polarityAddLoopHint(Loop *L, const char *Name) {
+  addStringMetadataToLoop(L, Name, 1);
+}
+
+bool polarityDominates(Host H, BasicBlock *A, BasicBlock *B) {
+  return get<DominatorTreeAnalysis>(H).dominates(A, B);
+}
+
+const SCEV *polarityScev(Host H, Value *V) {
+  return get<ScalarEvolutionAnalysis>(H).getSCEV(V);
+}
+
+bool polarityAffine(Host H, Loop *L, Value *V, Affine *Out) {
+  auto &SE = get<ScalarEvolutionAnalysis>(H);
+  if (!SE.isSCEVable(V->getType()))
+    return false;
+  Unwrapper Wide(SE, L);
+  const SCEV *S = Wide.visit(SE.getSCEV(V));
+  *Out = {S, 0, Wide.Limit};
+  if (auto *AR = dyn_cast<SCEVAddRecExpr>(S);
+      AR && AR->getLoop() == L &&
+      asInteger(AR->getStepRecurrence(SE), &Out->Step))
+    Out->Start = AR->getStart();
+  return SE.isAvailableAtLoopEntry(Out->Start, L) &&
+         ifExpandable(H, Out->Start) &&
+         (!Out->Limit || ifExpandable(H, Out->Limit));
+}
+
+const SCEV *polarityLatchCount(Host H, Loop *L) {
+  return ifExpandable(
+      H, get<ScalarEvolutionAnalysis>(H).getExitCount(L, L->getLoopLatch()));
+}
+
+/// A number of iterations in none of which `Cmp` is `Outcome`.
+const SCEV *polarityIterationsBefore(Host H, Loop *L, ICmpInst *Cmp,
+                                     bool Outcome) {
+  auto &SE = get<ScalarEvolutionAnalysis>(H);
+  if (!SE.isSCEVable(Cmp->getOperand(0)->getType()))
+    return nullptr;
+  const SCEV *Count =
+      SE.computeExitLimitFromCond(L, Cmp, Outcome, /*ControlsOnlyExit=*/false)
+          .ExactNotTaken;
+  // ScalarEvolution gives up on `p != end` if p might step over the end.
+  if (isa<SCEVCouldNotCompute>(Count) && Cmp->isEquality() &&
+      Cmp->isTrueWhenEqual() == Outcome) {
+    auto Integer = [&](Value *V) {
+      return V->getType()->isPointerTy()
+                 ? SE.getPtrToIntExpr(SE.getSCEV(V),
+                                      SE.getEffectiveSCEVType(V->getType()))
+                 : SE.getSCEV(V);
+    };
+    const SCEV *A = Integer(Cmp->getOperand(0)),
+               *B = Integer(Cmp->getOperand(1));
+    if (isa<SCEVCouldNotCompute>(A) || isa<SCEVCouldNotCompute>(B))
+      return nullptr;
+    auto *Gap = dyn_cast<SCEVAddRecExpr>(SE.getMinusSCEV(A, B));
+    if (auto *Step = Gap && Gap->getLoop() == L
+                         ? dyn_cast<SCEVConstant>(Gap->getStepRecurrence(SE))
+                         : nullptr) {
+      const APInt &By = Step->getAPInt();
+      const SCEV *Start = Gap->getStart();
+      Count =
+          SE.getUDivExpr(By.isNegative() ? Start : SE.getNegativeSCEV(Start),
+                         SE.getConstant(By.abs()));
+    }
+  }
+  return ifExpandable(H, Count);
+}
+
+bool polarityAsInteger(const SCEV *S, int64_t *Out) {
+  return asInteger(S, Out);
+}
+
+bool polarityDistance(Host H, const SCEV *From, const SCEV *To, int64_t *Out) {
+  return From->getType() == To->getType() &&
+         asInteger(get<ScalarEvolutionAnalysis>(H).getMinusSCEV(To, From), Out);
+}
+
+uint64_t polarityMaximum(Host H, Loop *L, const SCEV *S) {
+  auto &SE = get<ScalarEvolutionAnalysis>(H);
+  return SE.getUnsignedRangeMax(SE.applyLoopGuards(S, L)).getLimitedValue();
+}
+
+Value *polarityExpand(Host H, const SCEV *S, Instruction *Before) {
+  return makeExpander(get<ScalarEvolutionAnalysis>(H))
+      .expandCodeFor(S, S->getType(), Before->getIterator());
+}
+
+void polarityUnderlyingObjects(Host H, Value *Pointer, Sink<Object> Out) {
+  SmallVector<const Value *> Bases;
+  getUnderlyingObjects(Pointer, Bases, nullptr, /*MaxLookup=*/0);
+  for (const Value *Base : Bases) {
+    Object Found{const_cast<Value *>(Base), 0, false};
+    Found.HasSize = getObjectSize(Base, Found.Bytes, H.F->getDataLayout(),
+                                  &get<TargetLibraryAnalysis>(H));
+    Out(Found);
+  }
+}
+
+bool polarityMayAlias(Host H, Value *A, Value *B) {
+  return !get<AAManager>(H).isNoAlias(A, B);
+}
+
+void polarityInvalidate(Host H) {
+  H.AM->invalidate(*H.F, PreservedAnalyses::none());
+}
+
+/// Puts `L` in simplified and LCSSA form, with `Peel` iterations before it.
+bool polarityPrepareLoop(Host H, Loop *L, unsigned Peel) {
+  auto &DT = get<DominatorTreeAnalysis>(H);
+  auto &LI = get<LoopAnalysis>(H);
+  auto &SE = get<ScalarEvolutionAnalysis>(H);
+  auto &AC = get<AssumptionAnalysis>(H);
+  simplifyLoop(L, &DT, &LI, &SE, &AC, nullptr, /*PreserveLCSSA=*/false);
+  formLCSSA(*L, DT, &LI, &SE);
+  bool IsReady = canPeel(L);
+  if (IsReady && Peel) {
+    peelFirst(L, Peel, LI, SE, DT, AC);
+    formLCSSA(*L, DT, &LI, &SE);
+  }
+  polarityInvalidate(H);
+  return IsReady;
+}
+
+BasicBlock *polaritySplitBefore(Instruction *I) {
+  return I->getParent()->splitBasicBlock(I);
+}
+}

@@ -1,0 +1,76 @@
+//! The part of the builder that new loops need: branches, addresses and arithmetic by name.
+
+use super::builder::UNNAMED;
+use super::{BasicBlock, Builder, Instruction, Opcode, Ty, Value};
+use crate::region::Type;
+use llvm_sys::core::*;
+use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+
+impl<'ir> Builder<'ir> {
+    pub fn current_block(&self) -> BasicBlock<'ir> {
+        // SAFETY: the builder is live.
+        BasicBlock::or_none(unsafe { LLVMGetInsertBlock(self.raw) }).expect("it has been placed")
+    }
+
+    /// Gives what is built from now on the source location of `model`.
+    pub fn locate_at(&self, model: Instruction) {
+        // SAFETY: both are live; a null location means none.
+        unsafe { LLVMSetCurrentDebugLocation2(self.raw, LLVMInstructionGetDebugLoc(model.raw)) }
+    }
+
+    /// `weights` are those of the two targets.
+    pub fn branch(&self, condition: Value, [yes, no]: [BasicBlock; 2], weights: [u32; 2]) {
+        let (name, kind) = ("branch_weights", "prof");
+        let [a, b] = weights.map(|weight| self.splat(Type::int(32), weight.into()));
+        // SAFETY: all are live, and each string and list has the length given.
+        unsafe {
+            let branch = LLVMBuildCondBr(self.raw, condition.raw, yes.raw, no.raw);
+            let name = LLVMMDStringInContext2(self.context, name.as_ptr().cast(), name.len());
+            let mut parts = [name, LLVMValueAsMetadata(a.raw), LLVMValueAsMetadata(b.raw)];
+            let node = LLVMMDNodeInContext2(self.context, parts.as_mut_ptr(), parts.len());
+            let kind =
+                LLVMGetMDKindIDInContext(self.context, kind.as_ptr().cast(), kind.len() as u32);
+            LLVMSetMetadata(branch, kind, LLVMMetadataAsValue(self.context, node));
+        }
+    }
+
+    pub fn pointer_ty(&self) -> Ty<'ir> {
+        // SAFETY: the context is live.
+        Ty::new(unsafe { LLVMPointerTypeInContext(self.context, 0) })
+    }
+
+    /// `pointer + bytes`, with no promise to stay in bounds.
+    pub fn offset(&self, pointer: Value, mut bytes: Value) -> Value<'ir> {
+        let byte = self.ty(Type::int(8));
+        // SAFETY: the operands are a live pointer and one live integer.
+        Value::new(unsafe {
+            LLVMBuildGEP2(self.raw, byte.raw, pointer.raw, &mut bytes.raw, 1, UNNAMED)
+        })
+    }
+
+    /// The cast, floating-point operation or one-operand intrinsic that LLVM calls `name`.
+    pub fn by_name(&self, name: &str, args: &[Value], ty: Type) -> Value<'ir> {
+        // SAFETY: the operands are live, and suit the operation and the type.
+        let cast = |opcode| unsafe {
+            LLVMBuildCast(self.raw, opcode, args[0].raw, self.ty(ty).raw, UNNAMED)
+        };
+        // SAFETY: as above.
+        let binary =
+            |opcode| unsafe { LLVMBuildBinOp(self.raw, opcode, args[0].raw, args[1].raw, UNNAMED) };
+        Value::new(match name {
+            "bitcast" => cast(Opcode::LLVMBitCast),
+            "ptrtoint" => cast(Opcode::LLVMPtrToInt),
+            "fpext" => cast(Opcode::LLVMFPExt),
+            "sitofp" => cast(Opcode::LLVMSIToFP),
+            "uitofp" => cast(Opcode::LLVMUIToFP),
+            "fadd" => binary(Opcode::LLVMFAdd),
+            "fsub" => binary(Opcode::LLVMFSub),
+            "fmul" => binary(Opcode::LLVMFMul),
+            // SAFETY: as above.
+            "fneg" => unsafe { LLVMBuildFNeg(self.raw, args[0].raw, UNNAMED) },
+            "freeze" => self.freeze(args[0]).raw,
+            "abs" => self.intrinsic(name, &[args[0], self.splat(Type::int(1), 0)]).raw,
+            _ => self.intrinsic(name, &args[..1]).raw,
+        })
+    }
+}

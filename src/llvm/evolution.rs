@@ -1,0 +1,99 @@
+//! ScalarEvolution, and what is known of the objects behind a pointer.
+
+use super::shim::{self, Sink};
+use super::{Host, Instruction, Loop, Opcode, Scev, Shape, Value};
+use std::ptr::null_mut;
+
+/// A value that is `start + step * i` in iteration `i`.
+pub struct Affine<'ir> {
+    pub start: Scev<'ir>,
+    pub step: i64,
+    /// If it extends an induction that may wrap, the number of iterations for which that holds.
+    pub limit: Option<Scev<'ir>>,
+}
+
+impl Scev<'_> {
+    pub fn as_int(self) -> Option<i64> {
+        let mut value = 0;
+        // SAFETY: it is live.
+        unsafe { shim::polarityAsInteger(self.raw, &mut value) }.then_some(value)
+    }
+}
+
+impl Host {
+    pub fn evolution(&self, pointer: Value) -> Scev<'_> {
+        assert!(matches!(pointer.ty().shape(), Shape::Pointer { .. }));
+        // SAFETY: the host is live, and every pointer has a SCEV.
+        Scev::new(unsafe { shim::polarityScev(self.raw, pointer.raw) })
+    }
+
+    pub fn affine(&self, of: Loop, value: Value) -> Option<Affine<'_>> {
+        let mut raw = shim::Affine { start: null_mut(), step: 0, limit: null_mut() };
+        // SAFETY: all are live.
+        unsafe { shim::polarityAffine(self.raw, of.raw, value.raw, &mut raw) }.then(|| Affine {
+            start: Scev::new(raw.start),
+            step: raw.step,
+            limit: Scev::or_none(raw.limit),
+        })
+    }
+
+    /// How many times the latch goes round before it leaves, if no other exit is taken first.
+    pub fn latch_count(&self, of: Loop) -> Option<Scev<'_>> {
+        of.latch()?;
+        // SAFETY: both are live, and the loop has one latch.
+        Scev::or_none(unsafe { shim::polarityLatchCount(self.raw, of.raw) })
+    }
+
+    /// A number of first iterations in none of which `compare` gives `outcome`.
+    pub fn iterations_before(
+        &self,
+        of: Loop,
+        compare: Instruction,
+        outcome: bool,
+    ) -> Option<Scev<'_>> {
+        (compare.opcode() == Opcode::LLVMICmp).then_some(())?;
+        // SAFETY: all are live, and it is an integer compare.
+        Scev::or_none(unsafe {
+            shim::polarityIterationsBefore(self.raw, of.raw, compare.raw, outcome)
+        })
+    }
+
+    /// `to - from`, if that is a constant.
+    pub fn distance(&self, from: Scev, to: Scev) -> Option<i64> {
+        let mut bytes = 0;
+        // SAFETY: all are live.
+        unsafe { shim::polarityDistance(self.raw, from.raw, to.raw, &mut bytes) }.then_some(bytes)
+    }
+
+    /// The most that `count` can be on entry to a loop.
+    pub fn maximum(&self, of: Loop, count: Scev) -> u64 {
+        // SAFETY: all are live.
+        unsafe { shim::polarityMaximum(self.raw, of.raw, count.raw) }
+    }
+
+    /// Computes a start or a count of a loop in its preheader.
+    pub fn expand(&self, of: Loop, scev: Scev) -> Value<'_> {
+        let end = of.preheader().expect("the loop has been prepared").terminator();
+        // SAFETY: all are live, and the shim only gives out starts and counts that can be expanded.
+        Value::new(unsafe { shim::polarityExpand(self.raw, scev.raw, end.raw) })
+    }
+
+    /// Whether any offset from one pointer may meet any offset from the other.
+    pub fn may_alias(&self, a: Value, b: Value) -> bool {
+        assert!([a, b].iter().all(|pointer| matches!(pointer.ty().shape(), Shape::Pointer { .. })));
+        // SAFETY: the host and the pointers are live.
+        unsafe { shim::polarityMayAlias(self.raw, a.raw, b.raw) }
+    }
+
+    /// What `pointer` may point into, with the size of each object where that is known.
+    pub fn underlying_objects(&self, pointer: Value) -> Vec<(Value<'_>, Option<u64>)> {
+        assert!(matches!(pointer.ty().shape(), Shape::Pointer { .. }));
+        let mut objects = Vec::new();
+        let mut keep = |found: shim::Object| {
+            objects.push((Value::new(found.base), found.has_size.then_some(found.bytes)))
+        };
+        // SAFETY: the host and the pointer are live.
+        unsafe { shim::polarityUnderlyingObjects(self.raw, pointer.raw, Sink::new(&mut keep)) };
+        objects
+    }
+}

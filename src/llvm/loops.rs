@@ -1,0 +1,86 @@
+//! LoopInfo, dominators, and the utilities that restructure loops.
+
+use super::shim::{self, Sink};
+use super::{BasicBlock, Host, Instruction, Loop};
+use std::ffi::CStr;
+
+/// Names a loop by its header without borrowing it, so that it can be found again after a change.
+#[derive(Clone, Copy, PartialEq)]
+pub struct LoopKey(usize);
+
+impl<'ir> Loop<'ir> {
+    pub fn key(self) -> LoopKey {
+        LoopKey(self.header().raw.addr())
+    }
+
+    pub fn header(self) -> BasicBlock<'ir> {
+        // SAFETY: the loop is live.
+        BasicBlock::new(unsafe { shim::polarityLoopHeader(self.raw) })
+    }
+
+    /// `None` if there are several.
+    pub fn latch(self) -> Option<BasicBlock<'ir>> {
+        // SAFETY: the loop is live.
+        BasicBlock::or_none(unsafe { shim::polarityLoopLatch(self.raw) })
+    }
+
+    pub fn preheader(self) -> Option<BasicBlock<'ir>> {
+        // SAFETY: the loop is live.
+        BasicBlock::or_none(unsafe { shim::polarityLoopPreheader(self.raw) })
+    }
+
+    pub fn add_hint(self, name: &CStr) {
+        // SAFETY: the loop is live, and LLVM copies the name.
+        unsafe { shim::polarityAddLoopHint(self.raw, name.as_ptr()) }
+    }
+}
+
+impl<'ir> Instruction<'ir> {
+    /// Moves this and what follows it to a new block, to which the old one jumps.
+    pub fn split_block(self) -> BasicBlock<'ir> {
+        // SAFETY: it is live, and in a finished block.
+        BasicBlock::new(unsafe { shim::polaritySplitBefore(self.raw) })
+    }
+}
+
+impl Host {
+    pub fn innermost_loops(&self) -> Vec<Loop<'_>> {
+        let mut loops = Vec::new();
+        let mut keep = |raw| loops.push(Loop::new(raw));
+        // SAFETY: the host is live.
+        unsafe { shim::polarityInnermostLoops(self.raw, Sink::new(&mut keep)) };
+        loops
+    }
+
+    pub fn find_loop(&self, key: LoopKey) -> Option<Loop<'_>> {
+        self.innermost_loops().into_iter().find(|own| own.key() == key)
+    }
+
+    /// In reverse post-order.
+    pub fn loop_blocks(&self, of: Loop) -> Vec<BasicBlock<'_>> {
+        let mut blocks = Vec::new();
+        let mut keep = |raw| blocks.push(BasicBlock::new(raw));
+        // SAFETY: the host and the loop are live.
+        unsafe { shim::polarityLoopBlocks(self.raw, of.raw, Sink::new(&mut keep)) };
+        blocks
+    }
+
+    pub fn dominates(&self, a: BasicBlock, b: BasicBlock) -> bool {
+        // SAFETY: the host and the blocks are live.
+        unsafe { shim::polarityDominates(self.raw, a.raw, b.raw) }
+    }
+
+    /// Gives a loop a preheader, exits of its own and LCSSA form, and peels `peel` iterations off
+    /// its start. Returns whether it could.
+    pub fn prepare_loop(&mut self, key: LoopKey, peel: u32) -> bool {
+        // SAFETY: the loop is live, and there is no handle to anything that this erases.
+        self.find_loop(key)
+            .is_some_and(|own| unsafe { shim::polarityPrepareLoop(self.raw, own.raw, peel) })
+    }
+
+    /// Drops all analyses. It must follow any change to the control flow.
+    pub fn invalidate(&mut self) {
+        // SAFETY: the host is live, and there is no handle to a loop or a SCEV.
+        unsafe { shim::polarityInvalidate(self.raw) }
+    }
+}

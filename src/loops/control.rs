@@ -1,0 +1,147 @@
+//! Turns a loop's branches into masks, and sorts its exits into those that count iterations and
+//! those that look at data.
+
+use super::Refusal;
+use super::expr::Expr;
+use super::read::Reader;
+use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev, Value};
+use crate::policy::LARGEST_SWITCH;
+use std::collections::HashMap;
+
+#[derive(Default)]
+pub struct Control<'ir> {
+    /// Under what condition each block runs, in an iteration that does not leave before it.
+    pub masks: HashMap<BasicBlock<'ir>, Expr>,
+    /// The conditions on data under which an iteration leaves, in the order that it tests them.
+    pub exits: Vec<Expr>,
+    /// No other exit is taken in as many iterations as the least of these.
+    pub limits: Vec<Scev<'ir>>,
+    /// The iteration at whose very end the latch leaves.
+    pub last: Option<Scev<'ir>>,
+}
+
+pub fn read_control<'ir>(
+    host: &'ir Host,
+    of: Loop<'ir>,
+    blocks: &[BasicBlock<'ir>],
+    reader: &mut Reader<'ir>,
+) -> Result<Control<'ir>, Refusal> {
+    let mut walk = Walk { host, of, reader, control: Control::default() };
+    let latch = of.latch().ok_or("it has several back edges")?;
+    for (index, &block) in blocks.iter().enumerate() {
+        let exprs = &mut walk.reader.code.exprs;
+        let incoming =
+            blocks[..index].iter().filter_map(|&from| walk.reader.edges.get(&[from, block]));
+        let mask = match host.dominates(block, latch) {
+            true => exprs.truth(true),
+            false => exprs.any(&Vec::from_iter(incoming.copied())),
+        };
+        walk.control.masks.insert(block, mask);
+
+        let end = block.terminator();
+        if !matches!(end.opcode(), Opcode::LLVMBr | Opcode::LLVMSwitch)
+            || block
+                .successors()
+                .any(|next| blocks[1..index.max(1)].contains(&next) || next == block && index > 0)
+        {
+            return Err("its control flow is irregular");
+        }
+        let (mut inside, mut outside) = (Vec::new(), Vec::new());
+        for next in block.successors() {
+            let list = if blocks.contains(&next) { &mut inside } else { &mut outside };
+            if !list.contains(&next) {
+                list.push(next);
+            }
+        }
+        for &next in &inside {
+            let condition = match inside.len() {
+                1 => walk.reader.code.exprs.truth(true),
+                _ => walk.goes_to(end, &[next])?,
+            };
+            let edge = walk.reader.code.exprs.and(mask, condition);
+            walk.reader.edges.insert([block, next], edge);
+        }
+        if outside.is_empty() {
+            continue;
+        }
+        if end.opcode() == Opcode::LLVMSwitch {
+            let condition = walk.goes_to(end, &outside)?;
+            walk.add_exit(mask, condition);
+        } else if block == latch
+            && let Some(last) = host.latch_count(of)
+        {
+            walk.control.last = Some(last);
+        } else {
+            walk.leaves_if(mask, end.operand(0), block.successors().next() == Some(outside[0]))?;
+        }
+    }
+    Ok(walk.control)
+}
+
+struct Walk<'a, 'ir> {
+    host: &'ir Host,
+    of: Loop<'ir>,
+    reader: &'a mut Reader<'ir>,
+    control: Control<'ir>,
+}
+
+impl<'ir> Walk<'_, 'ir> {
+    /// The condition under which the terminator `end` goes to one of `targets`.
+    fn goes_to(
+        &mut self,
+        end: Instruction<'ir>,
+        targets: &[BasicBlock<'ir>],
+    ) -> Result<Expr, Refusal> {
+        let tested = self.reader.read(end.operand(0))?;
+        let exprs = &mut self.reader.code.exprs;
+        let mut successors = end.block().successors().map(|next| targets.contains(&next));
+        let is_first = successors.next() == Some(true);
+        if end.opcode() == Opcode::LLVMBr {
+            return Ok(if is_first { tested } else { exprs.not(tested) });
+        }
+        // The first successor of a switch is its default, from which the other cases are exceptions.
+        let cases = end.case_values().into_iter().zip(successors).filter(|case| case.1 != is_first);
+        let values = cases.filter_map(|(value, _)| value.as_int()).collect();
+        let is_exception = exprs.one_of(tested, values);
+        if exprs.alternatives(is_exception).len() > LARGEST_SWITCH {
+            return Err("it has a switch with too many cases");
+        }
+        Ok(if is_first { exprs.not(is_exception) } else { is_exception })
+    }
+
+    /// Notes that a block leaves if `condition` is `outcome`. One branch may join both sorts of exit.
+    fn leaves_if(
+        &mut self,
+        mask: Expr,
+        condition: Value<'ir>,
+        outcome: bool,
+    ) -> Result<(), Refusal> {
+        if let Some(inst) = self.reader.inside(condition) {
+            let operands = Vec::from_iter(inst.operands());
+            let is = |value: Value, truth: bool| value.as_int() == Some(-i64::from(truth));
+            let parts = match (inst.opcode(), &operands[..], outcome) {
+                (Opcode::LLVMOr, &[a, b], true) | (Opcode::LLVMAnd, &[a, b], false) => Some([a, b]),
+                (Opcode::LLVMSelect, &[a, yes, b], true) if is(yes, true) => Some([a, b]),
+                (Opcode::LLVMSelect, &[a, b, no], false) if is(no, false) => Some([a, b]),
+                _ => None,
+            };
+            if let Some(parts) = parts.filter(|_| inst.uses().nth(1).is_none()) {
+                return parts.into_iter().try_for_each(|part| self.leaves_if(mask, part, outcome));
+            }
+            if let Some(limit) = self.host.iterations_before(self.of, inst, outcome) {
+                self.control.limits.push(limit);
+                return Ok(());
+            }
+        }
+        let tested = self.reader.read(condition)?;
+        let condition = if outcome { tested } else { self.reader.code.exprs.not(tested) };
+        self.add_exit(mask, condition);
+        Ok(())
+    }
+
+    fn add_exit(&mut self, mask: Expr, condition: Expr) {
+        let exprs = &mut self.reader.code.exprs;
+        let exit = exprs.and(mask, condition);
+        self.control.exits.extend(exprs.alternatives(exit));
+    }
+}

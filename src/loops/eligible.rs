@@ -1,0 +1,77 @@
+//! What keeps a loop from being vectorised, whatever it computes.
+
+use super::Refusal;
+use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode};
+use crate::policy::{COLD_RATIO, NEAR_ELEMENTS};
+
+/// The hints by which users say how a loop is to be transformed.
+const PRAGMAS: &[&str] = &[
+    "llvm.loop.vectorize.width",
+    "llvm.loop.vectorize.scalable.enable",
+    "llvm.loop.vectorize.predicate.enable",
+    "llvm.loop.interleave.count",
+    "llvm.loop.unroll.count",
+    "llvm.loop.unroll.disable",
+    "llvm.loop.unroll.enable",
+    "llvm.loop.unroll.full",
+    "llvm.loop.distribute.enable",
+    "llvm.loop.disable_nonforced",
+];
+
+pub fn is_vectorized(of: Loop) -> bool {
+    of.latch().is_some_and(|latch| latch.terminator().loop_hint("llvm.loop.isvectorized").is_some())
+}
+
+pub fn check_pragmas(of: Loop) -> Result<(), Refusal> {
+    let end = of.latch().ok_or("it has several back edges")?.terminator();
+    if end.loop_hint("llvm.loop.vectorize.enable") == Some(0)
+        || PRAGMAS.iter().any(|name| end.loop_hint(name).is_some())
+    {
+        return Err("a pragma says how to transform it");
+    }
+    Ok(())
+}
+
+/// This is asked last, as it needs block frequencies.
+pub fn check_frequency(host: &Host, of: Loop) -> Result<(), Refusal> {
+    if is_cold(host, of.header()) {
+        return Err("it is cold");
+    }
+    let entries = || {
+        of.header()
+            .phis()
+            .take(1)
+            .flat_map(|phi| phi.incoming_blocks())
+            .filter(|&from| Some(from) != of.latch())
+    };
+    let is_short = host.function().has_profile()
+        && host.frequency(of.header()) / u64::from(NEAR_ELEMENTS / 2)
+            < entries().map(|from| host.frequency(from)).fold(0, u64::saturating_add);
+    if is_short { Err("the profile says that it ends early") } else { Ok(()) }
+}
+
+pub fn is_cold(host: &Host, block: BasicBlock) -> bool {
+    let function = host.function();
+    function.has_any_attribute(&["cold"])
+        || host.frequency(block) < host.frequency(function.entry()) / COLD_RATIO
+}
+
+/// A compare or a switch of something that the loop loads. Only such loops get a missed remark.
+pub fn comparison<'ir>(blocks: &[BasicBlock<'ir>]) -> Option<Instruction<'ir>> {
+    let is_test = |inst: &Instruction| {
+        matches!(inst.opcode(), Opcode::LLVMICmp | Opcode::LLVMFCmp | Opcode::LLVMSwitch)
+    };
+    blocks
+        .iter()
+        .flat_map(|block| block.instructions())
+        .filter(is_test)
+        .find(|&test| reads_memory(test, blocks, 3))
+}
+
+fn reads_memory<'ir>(inst: Instruction<'ir>, blocks: &[BasicBlock<'ir>], depth: u32) -> bool {
+    let mut operands = inst.operands().take(2).filter_map(|operand| operand.as_instruction());
+    blocks.contains(&inst.block())
+        && !inst.ty().describe().is_vector()
+        && (inst.opcode() == Opcode::LLVMLoad
+            || depth > 0 && operands.any(|operand| reads_memory(operand, blocks, depth - 1)))
+}

@@ -1,0 +1,244 @@
+//! The `polarity-loops` pass, which vectorises loops whose whole work is a comparison.
+//!
+//! ```text
+//! loop --read, control--> expressions --recognise--> recipe --layout, price--> plan
+//!      --rewrite--> vector code in front of the loop
+//! ```
+
+mod bits;
+mod control;
+mod eligible;
+mod expr;
+mod flow;
+mod layout;
+mod price;
+mod read;
+mod recognise;
+mod rewrite;
+mod simplify;
+mod sweep;
+mod unrolled;
+mod uses;
+mod widen;
+
+use crate::diagnostics::{Figure, Gain, Remark, Trace};
+use crate::llvm::{Host, Instruction, Loop, LoopKey, timed};
+use crate::policy::{LOOP_MARGIN, MOST_LOOPS, SCALAR_PROLOGUE};
+use crate::probe::{Backends, Prober};
+use layout::{Layout, Variant, lay_out};
+use price::Pricer;
+use recognise::{Recipe, Work, recognise};
+use uses::{count, flag, pack, search, store};
+use widen::Shape;
+
+pub const RULES: &[&str] = &[count::RULE, flag::RULE, pack::RULE, store::RULE, search::RULE];
+
+/// Why a loop is left to LLVM.
+type Refusal = &'static str;
+
+const SHORT: Refusal = "it has too few iterations";
+
+pub struct Settings {
+    pub rules: Vec<&'static str>,
+    /// The variant to take whatever it costs.
+    pub force: Option<usize>,
+    /// The code generator's optimisation level.
+    pub level: u8,
+    /// Whether the function may yet be inlined, at a link.
+    pub is_pre_link: bool,
+}
+
+/// A loop to vectorise.
+pub struct Plan {
+    key: LoopKey,
+    peel: u32,
+    variant: Variant,
+    figure: Option<Figure>,
+}
+
+pub struct Pass<'a> {
+    pub settings: &'a Settings,
+    pub backends: &'a mut Backends,
+    pub trace: &'a Trace,
+}
+
+impl Pass<'_> {
+    /// Picks the loops to vectorise, and explains in remarks why not the others. It does not touch
+    /// the function.
+    pub fn plan(&mut self, host: &Host) -> Vec<Plan> {
+        let mut plans = Vec::new();
+        for of in host.innermost_loops().into_iter().filter(|&of| !eligible::is_vectorized(of)) {
+            match self.plan_loop(host, of, plans.len()) {
+                Ok(plan) => plans.push(plan),
+                Err(remark) => {
+                    if let Some(place) = eligible::comparison(&host.loop_blocks(of)) {
+                        remark.emit(host, place, self.trace);
+                    }
+                }
+            }
+        }
+        plans
+    }
+
+    fn plan_loop(&mut self, host: &Host, of: Loop, taken: usize) -> Result<Plan, Remark> {
+        if taken == MOST_LOOPS {
+            return Err(refused("its function has too many such loops"));
+        }
+        let (recipe, layout) =
+            timed("PolarityRecognise", || self.examine(host, of)).map_err(refused)?;
+        let is_search = matches!(recipe.work, Work::Search(_));
+        let group = recipe.group.unsigned_abs();
+        if recipe.most_iterations(host, of).saturating_mul(group)
+            < u64::from(layout.least) * (1 + u64::from(is_search))
+        {
+            return Err(refused(SHORT));
+        }
+        // A carried value is only an element once an iteration has run.
+        let peel = if is_search {
+            SCALAR_PROLOGUE.div_ceil(group as u32)
+        } else {
+            recipe.carried.len() as u32
+        };
+        if let Some(number) = self.settings.force {
+            let variant = Variant::new(host, number);
+            return Ok(Plan { key: of.key(), peel, variant, figure: None });
+        }
+        eligible::check_frequency(host, of).map_err(refused)?;
+        let (variant, figure) = self.priced(host, |pricer| pricer.price(&recipe, &layout))?;
+        Ok(Plan { key: of.key(), peel, variant, figure: Some(figure) })
+    }
+
+    fn examine<'ir>(
+        &self,
+        host: &'ir Host,
+        of: Loop<'ir>,
+    ) -> Result<(Recipe<'ir>, Layout<'ir>), Refusal> {
+        eligible::check_pragmas(of)?;
+        let recipe = recognise(host, of)?;
+        if !recipe.work.rules().iter().all(|rule| self.settings.rules.contains(rule)) {
+            return Err("its rule is switched off");
+        }
+        if let Work::Search(_) = recipe.work {
+            let function = host.function();
+            if self.settings.is_pre_link {
+                return Err("a search is vectorised at the link, after all inlining");
+            }
+            // Memory comes in pages under an operating system, and in WebAssembly.
+            if !function.has_operating_system() && !function.architecture().starts_with("wasm") {
+                return Err("it is not safe to read ahead on bare metal");
+            }
+        }
+        let layout = lay_out(host, &recipe)?;
+        Ok((recipe, layout))
+    }
+
+    /// What `price` gives, if vector code wins by the margin.
+    fn priced(
+        &mut self,
+        host: &Host,
+        price: impl FnOnce(&mut Pricer) -> Result<(Variant, Figure), String>,
+    ) -> Result<(Variant, Figure), Remark> {
+        let priced = timed("PolarityPrice", || {
+            let prober = Prober::new(host, self.backends, self.settings.level)?;
+            price(&mut Pricer { host, prober, trace: self.trace })
+        });
+        let (choice, figure) = priced
+            .map_err(|why| Remark::missed("NotPriced", "not priced: ").value("Reason", why))?;
+        let [stock, ours] = figure.amounts;
+        match ours * LOOP_MARGIN <= stock {
+            true => Ok((choice, figure)),
+            false => {
+                Err(Remark::missed("NotCheaper", "loop left to LLVM, as it would gain too little")
+                    .figure(&figure))
+            }
+        }
+    }
+
+    /// Vectorises one loop. The function may change even if that fails.
+    pub fn apply(&mut self, host: &mut Host, plan: &Plan) -> Option<Gain> {
+        host.prepare_loop(plan.key, plan.peel).then_some(())?;
+        let of = host.find_loop(plan.key)?;
+        let place = eligible::comparison(&host.loop_blocks(of)).unwrap_or(of.header().terminator());
+        let (recipe, layout) = self
+            .examine(host, of)
+            .map_err(|why| refused(why).emit(host, place, self.trace))
+            .ok()?;
+        // Preparing a loop can simplify it into one of another kind, which the peeling does not fit.
+        (plan.peel > 0 || recipe.carried.is_empty() && !matches!(recipe.work, Work::Search(_)))
+            .then_some(())?;
+        let gain = self.announce(host, place, &recipe.work.rules(), plan.figure);
+        // To LLVM a load past the exit is out of bounds, which inlining might let it see.
+        if matches!(recipe.work, Work::Search(_))
+            && !host.function().has_any_attribute(&["alwaysinline"])
+        {
+            host.function().mark("noinline");
+        }
+        let old_blocks = host.function().blocks().count();
+        rewrite::rewrite(host, of, &recipe, &layout, plan.variant);
+        drop((recipe, layout));
+        host.invalidate();
+
+        let new_loops = host
+            .function()
+            .blocks()
+            .skip(old_blocks + 1)
+            .filter_map(|block| host.loop_of(block).filter(|own| own.header() == block));
+        for own in new_loops.chain(host.find_loop(plan.key)) {
+            own.add_hint(c"llvm.loop.isvectorized");
+            own.add_hint(c"llvm.loop.unroll.disable");
+        }
+        Some(gain)
+    }
+
+    /// Vectorises the words that are packed without a loop.
+    pub fn pack_unrolled(&mut self, host: &Host) -> Vec<Gain> {
+        let blocks = host.function().blocks().filter(|_| self.settings.rules.contains(&pack::RULE));
+        let mut gains = Vec::new();
+        for found in blocks.flat_map(|block| unrolled::find(host, block)) {
+            let (code, word) = (&found.code, &found.word);
+            let plan =
+                layout::lanes(host, &code.exprs, &[word.mask]).map_err(refused).and_then(|lanes| {
+                    if let Some(number) = self.settings.force {
+                        return Ok((lanes, Variant::new(host, number), None));
+                    }
+                    if eligible::is_cold(host, found.root.block()) {
+                        return Err(refused("it is cold"));
+                    }
+                    let shape = Shape::of(word.size(), lanes);
+                    let (variant, figure) =
+                        self.priced(host, |pricer| pricer.word(code, word.mask, shape))?;
+                    Ok((lanes, variant, Some(figure)))
+                });
+            match plan {
+                Ok((lanes, variant, figure)) => {
+                    gains.push(self.announce(host, found.root, &[pack::RULE], figure));
+                    found.replace(host, lanes, variant);
+                }
+                Err(remark) => remark.emit(host, found.root, self.trace),
+            }
+        }
+        gains
+    }
+
+    fn announce(
+        &self,
+        host: &Host,
+        place: Instruction,
+        used: &[&str],
+        figure: Option<Figure>,
+    ) -> Gain {
+        let rules =
+            Vec::from_iter(RULES.iter().copied().filter(|rule| used.contains(rule))).join(", ");
+        let remark = Remark::passed("Vectorized", "vectorised with ").value("Rules", &rules);
+        match &figure {
+            Some(figure) => remark.figure(figure),
+            None => remark.text(": forced"),
+        }
+        .emit(host, place, self.trace);
+        Gain { rules, location: place.location(), figure }
+    }
+}
+
+fn refused(why: Refusal) -> Remark {
+    Remark::missed("NotVectorized", "loop left to LLVM, as ").value("Reason", why)
+}

@@ -1,0 +1,221 @@
+//! Prices a loop's main step against a model of what LLVM would do with the same loop.
+
+use super::expr::{Expr, Op};
+use super::flow::{Flow, Taken};
+use super::layout::{Layout, Variant};
+use super::read::Code;
+use super::recognise::{Recipe, Work};
+use super::sweep::{Run, Sweep, Write};
+use super::uses::Reduction;
+use super::uses::search::Search;
+use super::widen::{Shape, Step, Widener};
+use crate::cost::Cost;
+use crate::diagnostics::{Figure, Trace};
+use crate::llvm::{Host, Value};
+use crate::policy::{LEAST_PACK, REGISTERS_PER_STEP};
+use crate::probe::{Copier, Prober};
+use crate::region::{Binary, Order};
+
+pub struct Pricer<'a> {
+    pub host: &'a Host,
+    pub prober: Prober<'a>,
+    pub trace: &'a Trace,
+}
+
+/// The price of one element, and its unit.
+type Price = (f64, &'static str);
+
+/// What a timed loop computes in each iteration.
+#[derive(Clone, Copy)]
+struct Task<'a> {
+    code: &'a Code<'a>,
+    roots: &'a [Expr],
+    shape: Shape,
+}
+
+impl Task<'_> {
+    fn at(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+}
+
+impl Pricer<'_> {
+    /// The cheapest variant of a recipe, and its price beside LLVM's.
+    pub fn price(&mut self, recipe: &Recipe, layout: &Layout) -> Result<(Variant, Figure), String> {
+        let masks = recipe.work.masks();
+        let task = Task { code: &recipe.code, roots: &masks, shape: layout.tiers.main };
+        let (stock, (variant, ours)) = match &recipe.work {
+            Work::Search(search) => {
+                let narrow = task.at(layout.tiers.narrowest());
+                let variant = match narrow.shape.registers {
+                    1 => Variant::new(self.host, 0),
+                    _ => self.bitmask(narrow, search.mask)?.0,
+                };
+                (
+                    self.search(task.at(Shape::SCALAR), search)?,
+                    (variant, self.search(task, search)?),
+                )
+            }
+            Work::Sweep(sweep @ Sweep { write: None, .. }) => {
+                let stock = sweep.reductions.iter().map(|choices| &*choices.stock.0).collect();
+                let stock =
+                    self.reduce(task.at(stock_shape(self.host, sweep, task)), None, stock)?;
+                let time = |pricer: &mut Self, variant: Variant| {
+                    pricer.reduce(task, variant.confined_to, sweep.variant(variant.number))
+                };
+                (stock, self.cheapest(sweep.variants(), time)?)
+            }
+            // Where its branch is predicted, a conditional store costs little more than its test.
+            Work::Sweep(Sweep { write: Some(Write::Conditional(store)), .. }) => {
+                let test = Search { exits: vec![store.mask], mask: store.mask };
+                (self.search(task.at(Shape::SCALAR), &test)?, self.bitmask(task, store.mask)?)
+            }
+            Work::Sweep(_) | Work::Words { .. } => {
+                return self.word(task.code, masks[0], task.shape);
+            }
+        };
+        Ok((variant, Figure { unit: ours.1, amounts: [stock.0, ours.0] }))
+    }
+
+    /// The price of turning `mask` into bits, beside that of unrolled scalar code.
+    pub fn word(
+        &mut self,
+        code: &Code,
+        mask: Expr,
+        shape: Shape,
+    ) -> Result<(Variant, Figure), String> {
+        let task = Task { code, roots: &[mask], shape };
+        let stock = self.time_each(
+            task.at(Shape { lanes: 1, registers: LEAST_PACK as u32 }),
+            None,
+            |step, copier| {
+                let flow = &step.widener.flow;
+                let bits = (0..)
+                    .zip(step.values(mask))
+                    .map(|(bit, lane)| flow.with(Binary::Shl, flow.resize(lane, 32), bit));
+                copier.sink(flow.tree(&Vec::from_iter(bits), |a, b| flow.binary(Binary::Or, a, b)))
+            },
+        )?;
+        let (variant, ours) = self.bitmask(task, mask)?;
+        Ok((variant, Figure { unit: ours.1, amounts: [stock.0, ours.0] }))
+    }
+
+    fn cheapest(
+        &mut self,
+        variants: usize,
+        time: impl Fn(&mut Self, Variant) -> Result<Price, String>,
+    ) -> Result<(Variant, Price), String> {
+        let mut best: Option<(Variant, Price)> = None;
+        for number in 0..variants {
+            let variant = Variant::new(self.host, number);
+            let price = time(self, variant)?;
+            best = best.filter(|best| best.1.0 <= price.0).or(Some((variant, price)));
+        }
+        Ok(best.expect("there is a variant"))
+    }
+
+    fn bitmask(&mut self, task: Task, mask: Expr) -> Result<(Variant, Price), String> {
+        self.cheapest(2, |pricer, variant| {
+            pricer.time_each(task, variant.confined_to, |step, copier| {
+                copier.sink(step.native_bitmask(&step.values(mask)))
+            })
+        })
+    }
+
+    fn search(&mut self, task: Task, search: &Search) -> Result<Price, String> {
+        self.time_each(task, None, |step, _| {
+            let flow = &step.widener.flow;
+            let (hit, miss) = (flow.label("", &[step.position]), flow.label("", &[]));
+            match step.shape {
+                Shape::SCALAR => search.test_one(step, &hit),
+                _ => flow.goto_if(search.any(step), Taken::Seldom, &hit, &[step.position]),
+            }
+            flow.goto(&miss, &[]);
+            flow.enter(&hit);
+            flow.ret();
+            flow.enter(&miss);
+        })
+    }
+
+    fn reduce(
+        &mut self,
+        task: Task,
+        confined_to: Option<u32>,
+        reductions: Vec<&dyn Reduction>,
+    ) -> Result<Price, String> {
+        self.time(task, confined_to, |widener, copier, last| {
+            let run = Run { widener, reductions, write: None };
+            let partials = run.accumulate(task.shape, last, false, &mut widener.position(0));
+            copier.builder.append_to(widener.flow.current_block());
+            partials.concat().into_iter().for_each(|partial| copier.sink(partial));
+        })
+    }
+
+    /// Times a loop that does `body` for each step.
+    fn time_each(
+        &mut self,
+        task: Task,
+        confined_to: Option<u32>,
+        body: impl for<'p> FnOnce(&Step<'_, 'p>, &Copier<'p>),
+    ) -> Result<Price, String> {
+        self.time(task, confined_to, |widener, copier, last| {
+            let flow = &widener.flow;
+            flow.repeat("", Taken::Mostly, &mut vec![widener.position(0)], |state| {
+                copier.builder.append_to(flow.current_block());
+                body(&widener.step(state[0], task.shape), copier);
+                state[0] = flow.with(Binary::Add, state[0], task.shape.elements());
+                flow.is(state[0], Order::Le, last)
+            })
+        })
+    }
+
+    /// Times the loop that `build` makes, which goes up to the position that it is given.
+    fn time(
+        &mut self,
+        Task { code, roots, shape }: Task,
+        confined_to: Option<u32>,
+        build: impl for<'p> FnOnce(&Widener<'_, 'p>, &Copier<'p>, Value<'p>),
+    ) -> Result<Price, String> {
+        let scratch = self.prober.procedure(&[]);
+        {
+            let (copier, flow) = (Copier::new(&scratch), Flow::new(scratch.function()));
+            let [entry, body] = ["", ""].map(|name| flow.label(name, &[]));
+            flow.enter(&entry);
+            flow.goto(&body, &[]);
+            copier.builder.insert_before(entry.block.terminator());
+            let starts = code.arrays.iter().map(|_| copier.source(flow.pointer_ty())).collect();
+            let mut widener = Widener::new(code, starts, false, entry.block.terminator());
+            widener.confined_to = confined_to;
+            for expr in code.exprs.closure(roots) {
+                if matches!(code.exprs[expr].op, Op::Invariant(value) if !is_number(value)) {
+                    widener.assume(expr, copier.source(flow.ty(code.exprs[expr].ty)));
+                }
+            }
+            let last = copier.source(flow.ty(widener.index));
+            widener.flow.enter(&body);
+            build(&widener, &copier, last);
+            widener.flow.ret();
+        }
+        let probe = self.prober.finish(scratch)?;
+        let cost = Cost::of(self.prober.compile(&probe)?);
+        self.trace.line(|| format!("step of {} x {}: {cost}", shape.registers, shape.lanes));
+        let (amount, unit) = match cost.cycles() {
+            Some(cycles) => (cycles, "cycles per element"),
+            None => (cost.in_loops as f64, "instructions per element"),
+        };
+        Ok((amount / f64::from(shape.elements()), unit))
+    }
+}
+
+/// Whether `value` is a constant that belongs to no module, and so can stand in a probe.
+fn is_number(value: Value) -> bool {
+    value.is_constant() && value.ty().describe().bits() > 0 && value.operands().next().is_none()
+}
+
+/// The vectoriser fills a register with the loop's widest value, and interleaves a few.
+fn stock_shape(host: &Host, sweep: &Sweep, task: Task) -> Shape {
+    let own = task.code.exprs.widest(task.roots);
+    let widest = sweep.reductions.iter().map(|choices| choices.stock.1).fold(own, u32::max);
+    let lanes = (task.shape.lanes * own / widest.next_power_of_two()).max(1);
+    Shape { lanes, registers: host.interleave_factor(lanes).clamp(1, REGISTERS_PER_STEP) }
+}

@@ -1,0 +1,292 @@
+//! Decides whether a loop's whole work is a lane-wise comparison and a use of its mask.
+//!
+//! ```c
+//! for (i = 0; i < n; i++)        // an induction, and an exit that counts iterations
+//!   if (a[i] > k) above++;       // the mask `load(a) > k`, used by a count
+//! ```
+
+use super::Refusal;
+use super::bits::Bits;
+use super::control::{Control, read_control};
+use super::expr::{Access, Expr, Op};
+use super::read::{Code, Reader};
+use super::sweep::{Sweep, Write};
+use super::uses::pack::{self, Word};
+use super::uses::search::{self, Search};
+use super::uses::store::Store;
+use super::uses::{count, flag};
+use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev};
+use crate::policy::LARGEST_LOOP;
+
+/// All that is needed to do a loop's first iterations in vector code.
+pub struct Recipe<'ir> {
+    pub code: Code<'ir>,
+    pub work: Work,
+    /// The elements in one iteration: more than one if it is unrolled, negative if it goes backwards.
+    pub group: i64,
+    /// As in [`Control`].
+    pub limits: Vec<Scev<'ir>>,
+    pub last: Option<Scev<'ir>>,
+    /// The header's phis, with the step of each induction.
+    pub inductions: Vec<(Instruction<'ir>, i64)>,
+    /// Those that hold something of the previous iteration's elements.
+    pub carried: Vec<(Instruction<'ir>, Expr)>,
+    /// Those that the work computes, in its order.
+    pub results: Vec<Instruction<'ir>>,
+}
+
+pub enum Work {
+    Search(Search),
+    Sweep(Sweep),
+    /// What each result is after `trips` iterations: a word, or else a constant.
+    Words {
+        trips: i64,
+        results: Vec<Result<Word, Expr>>,
+    },
+}
+
+impl Work {
+    pub fn rules(&self) -> Vec<&'static str> {
+        match self {
+            Self::Search(_) => vec![search::RULE],
+            Self::Sweep(sweep) => sweep.rules(),
+            Self::Words { .. } => vec![pack::RULE],
+        }
+    }
+
+    /// What is computed for every element.
+    pub fn masks(&self) -> Vec<Expr> {
+        match self {
+            Self::Search(search) => vec![search.mask],
+            Self::Sweep(sweep) => sweep.masks(),
+            Self::Words { results, .. } => results.iter().flatten().map(|word| word.mask).collect(),
+        }
+    }
+}
+
+impl Recipe<'_> {
+    /// The most iterations that vector code could get.
+    pub fn most_iterations(&self, host: &Host, of: Loop) -> u64 {
+        most_iterations(host, of, &self.limits, self.last)
+    }
+}
+
+fn most_iterations(host: &Host, of: Loop, limits: &[Scev], last: Option<Scev>) -> u64 {
+    let with_last = last.map(|last| host.maximum(of, last).saturating_add(1));
+    limits.iter().map(|&limit| host.maximum(of, limit)).chain(with_last).min().unwrap_or(u64::MAX)
+}
+
+pub fn recognise<'ir>(host: &'ir Host, of: Loop<'ir>) -> Result<Recipe<'ir>, Refusal> {
+    let blocks = host.loop_blocks(of);
+    let store = sole_store(&blocks)?;
+    let mut reader = Reader::new(host, Some(of), blocks.clone());
+    let control = read_control(host, of, &blocks, &mut reader)?;
+    if control.limits.is_empty() && control.last.is_none() {
+        return Err("it has no bound that is known on entry");
+    }
+    let latch = of.latch().expect("its control flow has been read");
+    let mut parts =
+        Parts { host, of, reader, control, phis: Vec::new(), carried: Vec::new(), group: 0 };
+
+    let mut inductions = Vec::new();
+    for phi in of.header().phis() {
+        match host.affine(of, *phi).filter(|affine| affine.limit.is_none()) {
+            Some(affine) => inductions.push((phi, affine.step)),
+            None => {
+                let next = phi.incoming_from(latch).expect("the latch is a predecessor");
+                if phi.ty().describe().bits() == 0 {
+                    return Err("it carries a value that is not a number");
+                }
+                parts.phis.push((phi, parts.reader.read(*phi)?, parts.reader.read(next)?));
+            }
+        }
+    }
+    let written = store.map(|store| parts.written(store)).transpose()?;
+    parts.group = parts.group()?;
+    parts.resolve_carried()?;
+    let work = match (parts.control.exits.is_empty(), &written) {
+        (false, None) if parts.phis.is_empty() => Work::Search(parts.search()?),
+        (false, _) => return Err("it both leaves early and has a result or a store"),
+        (true, None) => parts.sweep(None).or_else(|why| parts.words().ok_or(why))?,
+        (true, Some(written)) => parts.sweep(Some(written))?,
+    };
+    parts.check_loads(&work, store, &blocks)?;
+
+    let Parts { reader, control, phis, carried, group, .. } = parts;
+    let (limits, last) = ([control.limits, reader.limits].concat(), control.last);
+    let results = phis.into_iter().map(|phi| phi.0).collect();
+    Ok(Recipe { code: reader.code, work, group, limits, last, inductions, carried, results })
+}
+
+/// The loop's store, if it has one. It may have no other side effect.
+fn sole_store<'ir>(blocks: &[BasicBlock<'ir>]) -> Result<Option<Instruction<'ir>>, Refusal> {
+    let instructions = || blocks.iter().flat_map(|block| block.instructions());
+    if instructions().nth(LARGEST_LOOP).is_some() {
+        return Err("it is too large");
+    }
+    let is_hint = |inst: &Instruction| {
+        matches!(inst.intrinsic(), Some("assume" | "experimental.noalias.scope.decl"))
+    };
+    let mut effects = instructions().filter(|inst| inst.has_side_effects() && !is_hint(inst));
+    match (effects.next(), effects.next()) {
+        (first, None) if first.is_none_or(|inst| inst.opcode() == Opcode::LLVMStore) => Ok(first),
+        _ => Err("it has side effects"),
+    }
+}
+
+/// What has been read of a loop so far.
+struct Parts<'ir> {
+    host: &'ir Host,
+    of: Loop<'ir>,
+    reader: Reader<'ir>,
+    control: Control<'ir>,
+    /// The phis that are still to be explained, each with its own expression and its next value.
+    phis: Vec<(Instruction<'ir>, Expr, Expr)>,
+    carried: Vec<(Instruction<'ir>, Expr)>,
+    group: i64,
+}
+
+impl<'ir> Parts<'ir> {
+    fn written(&mut self, store: Instruction<'ir>) -> Result<Store, Refusal> {
+        let ty = store.operand(0).ty().describe();
+        let to = self.reader.access(store, store.operand(1), ty)?;
+        if self.reader.code.arrays[to.array].stride * 8 != i64::from(ty.bits()) {
+            return Err("its store does not go up through memory element by element");
+        }
+        Ok(Store {
+            mask: self.control.masks[&store.block()],
+            value: self.reader.read(store.operand(0))?,
+            to,
+        })
+    }
+
+    fn group(&self) -> Result<i64, Refusal> {
+        let Code { exprs, arrays } = &self.reader.code;
+        let loads = exprs.loads(&Vec::from_iter(self.reader.loads.iter().map(|load| load.0)));
+        let pace = |&(Access { array, .. }, bytes): &_| {
+            Some(arrays[array].stride)
+                .filter(|stride| stride % bytes == 0)
+                .map(|stride| stride / bytes)
+        };
+        let group = pace(loads.first().ok_or("it compares no array")?);
+        let is_steady = |group: &i64| group.unsigned_abs().is_power_of_two() && group.abs() <= 64;
+        group
+            .filter(|group| is_steady(group) && loads.iter().all(|load| pace(load) == Some(*group)))
+            .ok_or(STRIDED)
+    }
+
+    /// Reads `previous = phi(…, a[i])` as `a[i - 1]`, which it is from the second iteration on.
+    fn resolve_carried(&mut self) -> Result<(), Refusal> {
+        let exprs = &mut self.reader.code.exprs;
+        while let Some(index) =
+            self.phis.iter().position(|phi| !exprs[phi.2].recurs && exprs[phi.2].loads)
+        {
+            let (phi, leaf, next) = self.phis.remove(index);
+            if !self.reader.limits.is_empty() || !self.carried.is_empty() {
+                return Err("it carries too much from one iteration to the next");
+            }
+            let previous = exprs.shift(next, -self.group);
+            for root in self.phis.iter_mut().map(|phi| &mut phi.2).chain(&mut self.control.exits) {
+                *root = exprs.rebuild(*root, 0, |_, own| if own == leaf { previous } else { own });
+            }
+            self.carried.push((phi, previous));
+        }
+        Ok(())
+    }
+
+    fn search(&mut self) -> Result<Search, Refusal> {
+        let exprs = &mut self.reader.code.exprs;
+        let exits = exprs.reroll(&self.control.exits, self.group).ok_or(STRIDED)?;
+        Ok(Search { mask: exprs.any(&exits), exits })
+    }
+
+    fn sweep(&mut self, written: Option<&Store>) -> Result<Work, Refusal> {
+        let (exprs, group) = (&mut self.reader.code.exprs, self.group);
+        let reduction = |&(_, phi, next): &(_, Expr, Expr)| {
+            // A flag's steps overlap, and would see what a store has written.
+            count::recognise(exprs, phi, next, group)
+                .or_else(|| flag::recognise(exprs, phi, next, group).filter(|_| written.is_none()))
+        };
+        let reductions = self.phis.iter().map(reduction).collect::<Option<Vec<_>>>();
+        let reductions =
+            reductions.ok_or("it has a result that is not a count, a flag or a bitmap")?;
+        let write = match written {
+            None if reductions.is_empty() => return Err("it has no result"),
+            None => None,
+            Some(_) if !self.carried.is_empty() => {
+                return Err("it carries too much from one iteration to the next");
+            }
+            Some(&Store { mask, value, to }) if exprs.as_constant(mask).is_some() => {
+                let word = Word::recognise(exprs, &mut Bits::default(), value);
+                let fits = |word: &Word| {
+                    word.is_full() && i64::from(word.size()) == group && reductions.is_empty()
+                };
+                Some(Write::Bitmap(word.filter(fits).ok_or("it stores for every element")?, to))
+            }
+            Some(_) if group != 1 => return Err(STRIDED),
+            Some(&Store { mask, value, to }) => Some(Write::Conditional(Store { mask, value, to })),
+        };
+        Ok(Work::Sweep(Sweep { reductions, write }))
+    }
+
+    /// A loop that fills a word has as many iterations as it has bits, unless it is known to have fewer.
+    fn words(&mut self) -> Option<Work> {
+        let Self { host, of, control, group, .. } = self;
+        let mut phis = Vec::new();
+        for &(phi, leaf, next) in &self.phis {
+            let start = phi
+                .operands()
+                .find_map(|start| start.as_int())
+                .filter(|_| phi.operands().count() == 2)?;
+            let exprs = &mut self.reader.code.exprs;
+            exprs.as_constant(next).is_none().then_some(())?;
+            phis.push([leaf, exprs.constant(exprs[leaf].ty, start), next]);
+        }
+        let exprs = &mut self.reader.code.exprs;
+        let bits = phis.iter().map(|phi| exprs[phi[0]].ty.bits()).max()?;
+        let most = most_iterations(host, *of, &control.limits, control.last);
+        let trips = most.min(u64::from(bits) / group.unsigned_abs()) as i64;
+        let mut bits = Bits::default();
+        let values = pack::unroll(exprs, &phis, trips, *group);
+        let result = |value| match exprs.as_constant(value) {
+            Some(_) => Some(Err(value)),
+            None => Word::recognise(exprs, &mut bits, value).map(Ok),
+        };
+        let results = values.into_iter().map(result).collect::<Option<_>>()?;
+        self.carried.is_empty().then_some(Work::Words { trips, results })
+    }
+
+    /// Vector code loads every element, so the source must too; and before it stores.
+    fn check_loads(
+        &self,
+        work: &Work,
+        store: Option<Instruction<'ir>>,
+        blocks: &[BasicBlock<'ir>],
+    ) -> Result<(), Refusal> {
+        let Reader { loads, code, .. } = &self.reader;
+        let latch = self.of.latch().expect("its control flow has been read");
+        let is_certain = |expr, before| {
+            loads.iter().any(|own| own.0 == expr && self.host.dominates(own.1.block(), before))
+        };
+        let masks = code.exprs.closure(&work.masks());
+        for &(expr, _) in loads.iter().filter(|load| !is_certain(load.0, latch)) {
+            let is_only_stored =
+                matches!(work, Work::Sweep(Sweep { write: Some(Write::Conditional(_)), .. }))
+                    && matches!(code.exprs[expr].op, Op::Load(_))
+                    && !masks.contains(&expr);
+            if !store.is_some_and(|store| is_only_stored && is_certain(expr, store.block())) {
+                return Err("it has a load that only some iterations reach");
+            }
+        }
+        let mut later = blocks
+            .iter()
+            .flat_map(|block| block.instructions())
+            .skip_while(|&inst| Some(inst) != store);
+        match later.any(|inst| loads.iter().any(|load| load.1 == inst)) {
+            true => Err("it loads after it stores"),
+            false => Ok(()),
+        }
+    }
+}
+
+const STRIDED: Refusal = "it does not visit its arrays element by element, in one direction";

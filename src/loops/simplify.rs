@@ -1,0 +1,172 @@
+//! Builds expressions in one canonical form, with each compare at the width of its data.
+
+use super::expr::{Expr, Exprs, Op};
+use crate::region::{Binary, Cast, Element, Lanes, Order, Predicate, Type};
+
+const MASK: Type = Type { element: Element::Int(1), lanes: Lanes::Scalar };
+
+impl<'ir> Exprs<'ir> {
+    pub fn make(&mut self, op: Op<'ir>, ty: Type, args: &[Expr]) -> Expr {
+        self.simplify(op, ty, args).unwrap_or_else(|| self.intern(op, ty, args))
+    }
+
+    pub fn binary(&mut self, kind: Binary, a: Expr, b: Expr) -> Expr {
+        self.make(Op::Binary(kind), self[a].ty, &[a, b])
+    }
+
+    pub fn select(&mut self, condition: Expr, x: Expr, y: Expr) -> Expr {
+        self.make(Op::Select, self[x].ty, &[condition, x, y])
+    }
+
+    pub fn compare(&mut self, predicate: Predicate, x: Expr, bound: i64) -> Expr {
+        let bound = self.constant(self[x].ty, bound);
+        self.make(Op::ICmp(predicate), MASK, &[x, bound])
+    }
+
+    pub fn and(&mut self, a: Expr, b: Expr) -> Expr {
+        let no = self.truth(false);
+        self.select(a, b, no)
+    }
+
+    pub fn or(&mut self, a: Expr, b: Expr) -> Expr {
+        let yes = self.truth(true);
+        self.select(a, yes, b)
+    }
+
+    pub fn any(&mut self, masks: &[Expr]) -> Expr {
+        let no = self.truth(false);
+        masks.iter().fold(no, |all, &mask| self.or(all, mask))
+    }
+
+    pub fn not(&mut self, mask: Expr) -> Expr {
+        if let Some(&known) = self.complements.get(&mask) {
+            return known;
+        }
+        let args = self[mask].args.clone();
+        let complement = match self[mask].op {
+            Op::Constant(value) => self.truth(value == 0),
+            Op::ICmp(predicate) => self.intern(Op::ICmp(predicate.inverse()), MASK, &args),
+            Op::FCmp(outcomes) => self.intern(Op::FCmp(outcomes ^ 0b1111), MASK, &args),
+            Op::Select => {
+                let [x, y] = [args[1], args[2]].map(|arm| self.not(arm));
+                self.select(args[0], x, y)
+            }
+            _ => {
+                let yes = self.truth(true);
+                self.intern(Op::Binary(Binary::Xor), MASK, &[mask, yes])
+            }
+        };
+        self.complements.extend([(mask, complement), (complement, mask)]);
+        complement
+    }
+
+    /// Whether `x` is among `values`, with one compare for each run of them.
+    pub fn one_of(&mut self, x: Expr, mut values: Vec<i64>) -> Expr {
+        values.sort();
+        let test = |run: &[i64]| match *run {
+            [only] => self.compare(Predicate::EQ, x, only),
+            _ => {
+                let down = self.constant(self[x].ty, run[0].wrapping_neg());
+                let moved = self.binary(Binary::Add, x, down);
+                self.compare(Predicate::new(Order::Le, false), moved, run.len() as i64 - 1)
+            }
+        };
+        let tests: Vec<Expr> = values.chunk_by(|a, b| a + 1 == *b).map(test).collect();
+        self.any(&tests)
+    }
+
+    /// Whether bit number `index` of `word` is set. It may be anything for an index past the end.
+    pub fn bit_of_table(&mut self, word: i64, mut index: Expr) -> Expr {
+        let size = self[index].ty.bits();
+        while self[index].op == Op::Cast(Cast::ZExt) && self[self[index].args[0]].ty.bits() >= 8 {
+            index = self[index].args[0];
+        }
+        self.one_of(index, (0..size.into()).filter(|bit| word >> bit & 1 != 0).collect())
+    }
+
+    fn simplify(&mut self, op: Op<'ir>, ty: Type, args: &[Expr]) -> Option<Expr> {
+        let constants: Vec<Option<i64>> = args.iter().map(|&arg| self.as_constant(arg)).collect();
+        let unsigned = |value: i64, ty: Type| value & (u64::MAX >> (64 - ty.bits())) as i64;
+        Some(match (op, args, &constants[..]) {
+            (Op::Cast(Cast::ZExt), &[x], &[Some(value)]) => {
+                self.constant(ty, unsigned(value, self[x].ty))
+            }
+            (Op::Cast(_), _, &[Some(value)]) => self.constant(ty, value),
+            (Op::Cast(Cast::Trunc), &[x], _) if ty.is_mask() => self.bit(x, 0),
+            (Op::Binary(kind), _, &[Some(a), Some(b)]) => self.constant(
+                ty,
+                match kind {
+                    Binary::Add => a.wrapping_add(b),
+                    Binary::Sub => a.wrapping_sub(b),
+                    Binary::And => a & b,
+                    Binary::Or => a | b,
+                    Binary::Xor => a ^ b,
+                    Binary::Shl => a.wrapping_shl(b as u32),
+                    Binary::LShr => (unsigned(a, ty) as u64).wrapping_shr(b as u32) as i64,
+                    _ => return None,
+                },
+            ),
+            (Op::Binary(Binary::And), &[a, b], _) if ty.is_mask() => self.and(a, b),
+            (Op::Binary(Binary::Or), &[a, b], _) if ty.is_mask() => self.or(a, b),
+            (Op::Binary(Binary::Xor), &[a, _], [_, Some(-1)]) if ty.is_mask() => self.not(a),
+            (Op::Select, &[_, x, y], &[Some(condition), ..]) => {
+                if condition != 0 {
+                    x
+                } else {
+                    y
+                }
+            }
+            (Op::Select, &[_, x, y], _) if x == y => x,
+            (Op::Select, &[c, _, _], [_, Some(-1), Some(0)]) if ty.is_mask() => c,
+            (Op::Select, &[c, x, y], [_, Some(0), _] | [_, _, Some(-1)]) if ty.is_mask() => {
+                let c = self.not(c);
+                self.select(c, y, x)
+            }
+            (Op::ICmp(predicate), &[a, b], _) if self.is_invariant(a) && !self.is_invariant(b) => {
+                self.make(Op::ICmp(predicate.swapped()), ty, &[b, a])
+            }
+            (Op::ICmp(predicate), &[a, b], _) => {
+                self.table_test(predicate, a, b).or_else(|| self.narrow(predicate, a, b))?
+            }
+            _ => return None,
+        })
+    }
+
+    /// `(1 << x) & set != 0`, which is how LLVM spells a search of a short string.
+    fn table_test(&mut self, predicate: Predicate, tested: Expr, zero: Expr) -> Option<Expr> {
+        let operands = |expr: Expr, kind| {
+            (self[expr].op == Op::Binary(kind)).then(|| [self[expr].args[0], self[expr].args[1]])
+        };
+        (predicate.is_equality() && self.as_constant(zero)? == 0).then_some(())?;
+        let [bit, set] = operands(tested, Binary::And)?;
+        let [one, index] = operands(bit, Binary::Shl)?;
+        (self.as_constant(one)? == 1).then_some(())?;
+        let is_in = self.bit_of_table(self.as_constant(set)?, index);
+        Some(if predicate == Predicate::NE { is_in } else { self.not(is_in) })
+    }
+
+    /// `ext(x) P k`, as C's promotions leave it, at the width of `x`. If `k` is out of the range of
+    /// `x`, every `x` gives the same answer as zero does.
+    fn narrow(&mut self, predicate: Predicate, wide: Expr, bound: Expr) -> Option<Expr> {
+        let (Op::Cast(cast @ (Cast::ZExt | Cast::SExt)), &[x]) =
+            (self[wide].op, &self[wide].args[..])
+        else {
+            return None;
+        };
+        let splits_the_range = cast == Cast::SExt && !predicate.signed && !predicate.is_equality();
+        if splits_the_range || self[x].ty.bits() < 8 || !self[x].loads || !self.is_invariant(bound)
+        {
+            return None;
+        }
+        let cut = self.make(Op::Cast(Cast::Trunc), self[x].ty, &[bound]);
+        let restored = self.make(Op::Cast(cast), self[wide].ty, &[cut]);
+        let fits = self.make(Op::ICmp(Predicate::EQ), MASK, &[restored, bound]);
+        let own = Predicate::new(predicate.order, predicate.signed && cast == Cast::SExt);
+        let inside = self.make(Op::ICmp(own), MASK, &[x, cut]);
+        let outside = match predicate.is_equality() {
+            true => self.truth(predicate == Predicate::NE),
+            false => self.compare(predicate.swapped(), bound, 0),
+        };
+        Some(self.select(fits, inside, outside))
+    }
+}

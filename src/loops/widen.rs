@@ -1,0 +1,290 @@
+//! Computes expressions for many elements at once.
+//!
+//! A *position* counts elements in the order that the loop visits them. The lanes of a vector are
+//! always in memory order, so in a loop that goes backwards the first position is the last lane.
+
+use super::expr::{Access, Expr, Exprs, Op};
+use super::flow::Flow;
+use super::read::Code;
+use crate::llvm::{Builder, Function, Instruction, Shape as Kind, Value};
+use crate::region::{Binary, Cast, Constant, Lanes, Order, Predicate, Type};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+/// The elements of one step. They are kept in separate registers, so no vector is wider than the
+/// target prefers. One lane stands for scalar code.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shape {
+    pub lanes: u32,
+    pub registers: u32,
+}
+
+impl Shape {
+    pub const SCALAR: Self = Self { lanes: 1, registers: 1 };
+
+    /// A step of `elements`, where a register holds `lanes`.
+    pub fn of(elements: u32, lanes: u32) -> Self {
+        Self { lanes: lanes.min(elements), registers: elements.div_ceil(lanes) }
+    }
+
+    pub fn elements(self) -> u32 {
+        self.lanes * self.registers
+    }
+
+    /// The type of one register of `ty`.
+    pub fn ty(self, ty: Type) -> Type {
+        ty.with_lanes(if self.lanes == 1 { Lanes::Scalar } else { Lanes::Fixed(self.lanes) })
+    }
+}
+
+pub struct Widener<'a, 'ir> {
+    pub flow: Flow<'ir>,
+    pub code: &'a Code<'ir>,
+    /// The address of each array's element at position zero.
+    pub starts: Vec<Value<'ir>>,
+    pub backwards: bool,
+    pub big_endian: bool,
+    /// The type of a position.
+    pub index: Type,
+    /// If set, the size of a register, which no vector may exceed even on its way to a bitmask or a
+    /// sum. Otherwise the back end is given wider ones to take apart. Either can be the cheaper.
+    pub confined_to: Option<u32>,
+    /// Builds invariants, ahead of all the steps.
+    hoisted: Builder<'ir>,
+    invariants: RefCell<HashMap<(Expr, u32), Value<'ir>>>,
+}
+
+impl<'a, 'ir> Widener<'a, 'ir> {
+    /// Invariants are built before `set_up`.
+    pub fn new(
+        code: &'a Code<'ir>,
+        starts: Vec<Value<'ir>>,
+        backwards: bool,
+        set_up: Instruction<'ir>,
+    ) -> Self {
+        let function: Function = set_up.block().function();
+        let (flow, hoisted) = (Flow::new(function), Builder::new(function));
+        hoisted.insert_before(set_up);
+        flow.locate_at(set_up);
+        let (index, big_endian) = (Type::int(function.pointer_bits()), function.is_big_endian());
+        Self {
+            flow,
+            code,
+            starts,
+            backwards,
+            big_endian,
+            index,
+            confined_to: None,
+            hoisted,
+            invariants: RefCell::default(),
+        }
+    }
+
+    pub fn position(&self, position: impl Into<i64>) -> Value<'ir> {
+        self.flow.splat(self.index, position.into())
+    }
+
+    /// Has `value` stand for an invariant.
+    pub fn assume(&self, invariant: Expr, value: Value<'ir>) {
+        self.invariants.borrow_mut().insert((invariant, 1), value);
+    }
+
+    /// An invariant, in each lane of a register.
+    pub fn invariant(&self, expr: Expr, shape: Shape) -> Value<'ir> {
+        if let Some(&value) = self.invariants.borrow().get(&(expr, shape.lanes)) {
+            return value;
+        }
+        let (builder, node) = (&self.hoisted, &self.code.exprs[expr]);
+        let value = match node.op {
+            _ if shape.lanes > 1 => broadcast(builder, self.invariant(expr, Shape::SCALAR), shape),
+            Op::Constant(value) => builder.splat(node.ty, value),
+            Op::Invariant(value) if matches!(value.ty().shape(), Kind::Pointer { .. }) => {
+                builder.by_name("ptrtoint", &[value], node.ty)
+            }
+            Op::Invariant(value) => value,
+            Op::InvariantLoad(Access { array, offset }) => {
+                let address = builder.offset(self.starts[array], self.position(offset));
+                builder.load(builder.ty(node.ty), address, self.code.arrays[array].alignment)
+            }
+            op => {
+                let args = Vec::from_iter(node.args.iter().map(|&arg| self.invariant(arg, shape)));
+                operate(builder, op, node.ty, &args)
+            }
+        };
+        self.invariants.borrow_mut().insert((expr, shape.lanes), value);
+        value
+    }
+
+    /// The elements from `position` on.
+    pub fn step<'w>(&'w self, position: Value<'ir>, shape: Shape) -> Step<'w, 'ir> {
+        let lowest = match self.backwards {
+            true => self.flow.binary(
+                Binary::Sub,
+                self.position(1 - i64::from(shape.elements())),
+                position,
+            ),
+            false => position,
+        };
+        Step { widener: self, shape, position, lowest, done: None, values: RefCell::default() }
+    }
+}
+
+pub struct Step<'w, 'ir> {
+    pub widener: &'w Widener<'w, 'ir>,
+    pub shape: Shape,
+    pub position: Value<'ir>,
+    /// The index in memory of the first lane.
+    lowest: Value<'ir>,
+    /// If it overlaps an earlier step, by how many positions.
+    pub done: Option<Value<'ir>>,
+    values: RefCell<HashMap<(Expr, u32), Value<'ir>>>,
+}
+
+impl<'ir> Step<'_, 'ir> {
+    fn exprs(&self) -> &Exprs<'ir> {
+        &self.widener.code.exprs
+    }
+
+    /// Where a register's elements of `bytes` each are.
+    pub fn address(
+        &self,
+        Access { array, offset }: Access,
+        bytes: i64,
+        register: u32,
+    ) -> Value<'ir> {
+        let Widener { flow, starts, .. } = self.widener;
+        let first = flow.offset(starts[array], flow.with(Binary::Mul, self.lowest, bytes));
+        flow.offset(
+            first,
+            self.widener.position(offset + bytes * i64::from(register * self.shape.lanes)),
+        )
+    }
+
+    pub fn value(&self, expr: Expr, register: u32) -> Value<'ir> {
+        if self.exprs().is_invariant(expr) {
+            return self.widener.invariant(expr, self.shape);
+        }
+        if let Some(&value) = self.values.borrow().get(&(expr, register)) {
+            return value;
+        }
+        let (flow, node) = (&self.widener.flow, &self.exprs()[expr]);
+        let ty = self.shape.ty(node.ty);
+        let value = match node.op {
+            Op::Load(access) => {
+                let address = self.address(access, (ty.bits() / 8).into(), register);
+                flow.load(flow.ty(ty), address, self.widener.code.arrays[access.array].alignment)
+            }
+            op => operate(
+                flow,
+                op,
+                ty,
+                &Vec::from_iter(node.args.iter().map(|&arg| self.value(arg, register))),
+            ),
+        };
+        self.values.borrow_mut().insert((expr, register), value);
+        value
+    }
+
+    pub fn values(&self, expr: Expr) -> Vec<Value<'ir>> {
+        (0..self.shape.registers).map(|register| self.value(expr, register)).collect()
+    }
+
+    /// The registers of `mask`, less the lanes that an earlier step has done.
+    pub fn fresh(&self, mask: Expr) -> Vec<Value<'ir>> {
+        let (flow, masks) = (&self.widener.flow, self.values(mask));
+        let Some(done) = self.done else {
+            return masks;
+        };
+        let done = broadcast(flow, flow.resize(done, self.exprs().widest(&[mask])), self.shape);
+        let last = i64::from(self.shape.elements()) - 1;
+        let ty = done.ty().describe();
+        let keep = |(first, mask): (i64, Value<'ir>)| {
+            let through = |lane| Some(1 + if self.widener.backwards { last - lane } else { lane });
+            let through = (first..first + i64::from(self.shape.lanes)).map(through).collect();
+            // The sign of a difference, as not every target can compare its widest lanes.
+            let behind = flow.binary(Binary::Sub, done, flow.constant(ty, &through));
+            flow.binary(
+                Binary::And,
+                mask,
+                flow.icmp(Predicate::new(Order::Lt, true), behind, flow.splat(ty, 0)),
+            )
+        };
+        (0..).step_by(self.shape.lanes as usize).zip(masks).map(keep).collect()
+    }
+
+    /// An integer with the lane `lane(bit)` of `masks` in each of its bits.
+    pub fn bitmask(&self, masks: &[Value<'ir>], lane: impl Fn(u32) -> u32) -> Value<'ir> {
+        let Widener { flow, big_endian, .. } = self.widener;
+        let masks =
+            self.widener.confined_to.map_or(masks.to_vec(), |register| self.pack(masks, register));
+        let mut all = flow.tree(&masks, |a, b| shuffle(flow, a, b, (0..2 * lanes_of(a)).collect()));
+        let size = lanes_of(all);
+        // On a big-endian target a bitcast puts the first lane in the highest bit.
+        let order =
+            Vec::from_iter((0..size).map(|at| lane(if *big_endian { size - 1 - at } else { at })));
+        if !order.is_sorted() {
+            all = shuffle(flow, all, all.ty().poison(), order);
+        }
+        flow.cast(Cast::Bit, all, Type::int(size))
+    }
+
+    /// The same lanes in fewer registers, by halving their width.
+    fn pack(&self, masks: &[Value<'ir>], register: u32) -> Vec<Value<'ir>> {
+        let flow = &self.widener.flow;
+        let mut ty = self.shape.ty(Type::int(register / self.shape.lanes));
+        if masks.len() == 1 || ty.bits() == 8 {
+            return masks.to_vec();
+        }
+        let mut all = Vec::from_iter(masks.iter().map(|&mask| flow.cast(Cast::SExt, mask, ty)));
+        while all.len() > 1 && ty.bits() > 8 {
+            let lanes = 2 * lanes_of(all[0]);
+            ty = Type::int(ty.bits() / 2).with_lanes(Lanes::Fixed(lanes));
+            let halve = |pair: &[Value]| {
+                let [a, b] = [pair[0], pair[1]].map(|half| flow.cast(Cast::Bit, half, ty));
+                shuffle(flow, a, b, (0..lanes).map(|lane| 2 * lane).collect())
+            };
+            all = all.chunks(2).map(halve).collect();
+        }
+        all.into_iter()
+            .map(|lanes| flow.icmp(Predicate::new(Order::Lt, true), lanes, flow.splat(ty, 0)))
+            .collect()
+    }
+
+    /// A bitmask in whichever order takes no shuffle. It has the first lane highest if big-endian.
+    pub fn native_bitmask(&self, masks: &[Value<'ir>]) -> Value<'ir> {
+        let size = self.shape.lanes * masks.len() as u32;
+        self.bitmask(masks, |bit| if self.widener.big_endian { size - 1 - bit } else { bit })
+    }
+}
+
+fn operate<'ir>(builder: &Builder<'ir>, op: Op, ty: Type, args: &[Value]) -> Value<'ir> {
+    match (op, args) {
+        (Op::Binary(kind), &[a, b]) => builder.binary(kind, a, b),
+        (Op::Cast(cast), &[x]) => builder.cast(cast, x, ty),
+        (Op::ICmp(predicate), &[a, b]) => builder.icmp(predicate, a, b),
+        (Op::FCmp(outcomes), &[a, b]) => builder.fcmp(outcomes, a, b),
+        (Op::Select, &[c, x, y]) => builder.select(c, x, y),
+        (Op::Named(name), _) => builder.by_name(name, args, ty),
+        _ => unreachable!("a recipe has only lane-wise expressions"),
+    }
+}
+
+pub fn lanes_of(vector: Value) -> u32 {
+    vector.ty().describe().fixed_lanes().expect("it is a vector")
+}
+
+fn shuffle<'ir>(builder: &Builder<'ir>, a: Value, b: Value, order: Vec<u32>) -> Value<'ir> {
+    let ty = Type::int(32).with_lanes(Lanes::Fixed(order.len() as u32));
+    builder.shuffle(
+        a,
+        b,
+        builder.constant(ty, &order.into_iter().map(|lane| Some(lane.into())).collect()),
+    )
+}
+
+fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {
+    let ty = shape.ty(scalar.ty().describe());
+    let poison = builder.ty(ty).poison();
+    let first = builder.insert(poison, scalar, builder.splat(Type::int(64), 0));
+    builder.shuffle(first, poison, builder.constant(ty.with_bits(32), &Constant::splat(0)))
+}

@@ -1,0 +1,108 @@
+//! The passes of one pipeline: what they share, and which functions they take.
+
+use super::options::Options;
+use super::panic::contain_panic;
+use super::report::Report;
+use crate::diagnostics::{Gain, Trace};
+use crate::llvm::{Host, warn};
+use crate::probe::Backends;
+use crate::{loops, respell};
+use libc::c_int;
+
+/// A sanitizer instruments the code after this pass, so no price holds there. Worse, a joined access
+/// hides a race from ThreadSanitizer, and a frozen value looks initialised to MemorySanitizer.
+const HANDS_OFF: &[&str] = &[
+    "optnone",
+    "strictfp",
+    "sanitize_address",
+    "sanitize_hwaddress",
+    "sanitize_memory",
+    "sanitize_memtag",
+    "sanitize_numerical_stability",
+    "sanitize_thread",
+    "sanitize_type",
+];
+
+/// Where in its pipeline a pass is running.
+#[repr(C)]
+pub struct Place {
+    /// Whether it is `polarity-loops`.
+    is_early: bool,
+    level: c_int,
+    is_pre_link: bool,
+    /// Whether LLVM's own loop vectoriser is on.
+    vectorizes: bool,
+}
+
+/// Pipelines share nothing, so each of a link's threads has its own.
+pub struct Pipeline {
+    options: Options,
+    backends: Backends,
+    report: Report,
+}
+
+impl Pipeline {
+    pub fn new(command_line: &str, parameters: &str) -> Result<Self, String> {
+        let options = Options::gather(command_line, parameters)?;
+        Ok(Self { options, backends: Backends::default(), report: Report::default() })
+    }
+
+    /// Returns whether the function changed.
+    pub fn run(&mut self, place: &Place, host: &mut Host) -> bool {
+        let function = host.function();
+        self.report.visit();
+        if function.has_any_attribute(HANDS_OFF) || !self.options.admits(function) {
+            return false;
+        }
+        let trace = Trace::new(self.options.trace);
+        let (has_changed, gains) = match place.is_early {
+            true => self.run_loops(place, host, &trace),
+            false => self.run_respell(place, host, &trace),
+        };
+        host.body.erase_dead();
+        let name = if place.is_early { "polarity-loops" } else { "polarity" };
+        trace.print(|| format!("{name}: {}", host.function().name()));
+        self.report.add(host.function(), &gains);
+        has_changed
+    }
+
+    fn run_loops(&mut self, place: &Place, host: &mut Host, trace: &Trace) -> (bool, Vec<Gain>) {
+        let settings = self.options.loops_settings(place.level as u8, place.is_pre_link);
+        let function = host.function();
+        if settings.rules.is_empty()
+            || !place.vectorizes
+            || function.is_optimized_for_size()
+            || function.has_any_attribute(&["noimplicitfloat"])
+        {
+            return (false, Vec::new());
+        }
+        let mut pass = loops::Pass { settings: &settings, backends: &mut self.backends, trace };
+        let plans = or_warn(host, || pass.plan(host));
+        let mut gains = Vec::from_iter(plans.iter().filter_map(|plan| pass.apply(host, plan)));
+        gains.extend(pass.pack_unrolled(host));
+        (!plans.is_empty() || !gains.is_empty(), gains)
+    }
+
+    fn run_respell(&mut self, place: &Place, host: &Host, trace: &Trace) -> (bool, Vec<Gain>) {
+        let settings = self.options.respell_settings(place.level as u8);
+        // The link will canonicalise the code again, and would undo the work.
+        if settings.rules.is_empty() || place.is_pre_link {
+            return (false, Vec::new());
+        }
+        let plan = or_warn(host, || respell::plan(host, &settings, &mut self.backends, trace));
+        let gains = plan.map_or(Vec::new(), respell::Plan::apply);
+        (!gains.is_empty(), gains)
+    }
+
+    pub fn finish(self) -> Result<(), String> {
+        self.options.report.map_or(Ok(()), |destination| self.report.write(&destination))
+    }
+}
+
+/// Planning does not touch the function, so after a panic in it the compile can go on.
+fn or_warn<T: Default>(host: &Host, plan: impl FnOnce() -> T) -> T {
+    contain_panic(plan).unwrap_or_else(|panic| {
+        warn(&format!("left {} alone after an internal error: {panic}", host.function().name()));
+        T::default()
+    })
+}
