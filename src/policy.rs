@@ -80,14 +80,14 @@ pub const STORE_TAIL_LANES: u32 = 16;
 /// The fewest bits in a bitmap's word.
 pub const LEAST_PACK: usize = 8;
 
-/// A search first tests this many elements with the source's own code, as most searches end at once.
-pub const SCALAR_PROLOGUE: u32 = 1;
-
-/// Most searches end within this many elements. One that is no longer than this stays scalar.
+/// Most searches end within this many elements, which are tested one by one.
 pub const NEAR_ELEMENTS: u32 = 16;
 
-/// The most registers in a search's narrow step. Packing more into a bitmask takes too long.
-pub const NARROW_REGISTERS: u32 = 4;
+/// The first of those are tested by peeled iterations, which leave by the loop's own exits.
+pub const PEELED_ELEMENTS: u32 = 3;
+
+/// The rest are tested this many to an iteration, which pays for getting back to those exits.
+pub const NEAR_UNROLL: u32 = 4;
 
 /// No system that can protect memory does so in smaller pieces.
 pub const PAGE_BYTES: i64 = 4096;

@@ -6,7 +6,7 @@ use super::recognise::{Recipe, Work};
 use super::sweep::{Sweep, Tiers, Write};
 use super::widen::{Shape, Widener};
 use crate::llvm::{Host, Value};
-use crate::policy::{NARROW_REGISTERS, NEAR_ELEMENTS, REGISTERS_PER_STEP, TAIL_LANES};
+use crate::policy::{NEAR_ELEMENTS, REGISTERS_PER_STEP, TAIL_LANES};
 use crate::probe::Bugs;
 use crate::region::{Binary, Type};
 
@@ -80,13 +80,8 @@ pub fn lay_out<'ir>(host: &'ir Host, recipe: &Recipe<'ir>) -> Result<Layout<'ir>
             // The masks of several registers are joined by `or`.
             let is_joinable = !Bugs::of(host.function()).merges_float_compares
                 || float_orderings(exprs, &roots) == 0;
-            let narrow = if is_joinable {
-                NEAR_ELEMENTS.clamp(lanes, lanes * NARROW_REGISTERS)
-            } else {
-                lanes
-            };
-            let wide =
-                if is_joinable { (lanes * REGISTERS_PER_STEP).max(2 * narrow) } else { lanes };
+            let narrow = if is_joinable { TAIL_LANES.clamp(lanes, lanes * 2) } else { lanes };
+            let wide = if is_joinable { narrow * REGISTERS_PER_STEP } else { lanes };
             let tiers = Tiers {
                 main: Shape::of(wide, lanes),
                 tail: Some(Shape::of(narrow, lanes)),

@@ -23,7 +23,7 @@ mod widen;
 
 use crate::diagnostics::{Figure, Gain, Remark, Trace};
 use crate::llvm::{Host, Instruction, Loop, LoopKey, timed};
-use crate::policy::{LOOP_MARGIN, MOST_LOOPS, SCALAR_PROLOGUE};
+use crate::policy::{LOOP_MARGIN, MOST_LOOPS, PEELED_ELEMENTS};
 use crate::probe::{Backends, Prober};
 use layout::{Layout, Variant, lay_out};
 use price::Pricer;
@@ -95,7 +95,7 @@ impl Pass<'_> {
         }
         // A carried value is only an element once an iteration has run.
         let peel = if is_search {
-            SCALAR_PROLOGUE.div_ceil(group as u32)
+            PEELED_ELEMENTS.div_ceil(group as u32)
         } else {
             recipe.carried.len() as u32
         };

@@ -6,16 +6,19 @@
 //!
 //! ```text
 //! scalar:  test element i; end = min(bound, the end of each array's page)
-//! narrow:  test the next few elements, where most searches end; a hit gives its index
+//! narrow:  test the next few elements; a hit gives its index
 //! wide:    from an aligned address, test several registers at a time until one has a hit
 //! narrow:  go on a few elements at a time, stepping back so as not to pass `end`
 //! ```
+//!
+//! The first elements are all tested one by one. An index that comes out of a vector takes some
+//! twenty cycles, in which a predicted scalar loop gets as far.
 
 use crate::llvm::Value;
 use crate::loops::expr::{Access, Expr};
 use crate::loops::flow::{Label, Taken};
 use crate::loops::widen::{Shape, Step, Widener};
-use crate::policy::{NEAR_ELEMENTS, PAGE_BYTES};
+use crate::policy::{NEAR_ELEMENTS, NEAR_UNROLL, PAGE_BYTES};
 use crate::region::{Binary, Order, Type};
 
 pub const RULE: &str = "loops-search";
@@ -46,21 +49,20 @@ impl Search {
             flow.goto_if(flow.is_constant(bits, Order::Ne, 0), taken, &hit, &[position, bits]);
             flow.with(Binary::Add, position, narrow.elements())
         };
-        flow.goto(&round, &[zero]);
+        let mut state = vec![zero];
+        flow.repeat("search.near", Taken::Often, &mut state, |state| {
+            for _ in 0..NEAR_UNROLL {
+                self.test_one(&widener.step(state[0], Shape::SCALAR), found);
+                state[0] = flow.with(Binary::Add, state[0], 1);
+            }
+            flow.is_constant(state[0], Order::Lt, NEAR_ELEMENTS - NEAR_UNROLL)
+        });
+        flow.goto(&round, &[widener.position(NEAR_ELEMENTS - NEAR_UNROLL)]);
 
         let position = flow.enter(&round)[0];
         let first = widener.step(position, Shape::SCALAR);
         self.test_one(&first, found);
         let next = flow.with(Binary::Add, position, 1);
-        // One narrow step must cover the near elements, or else its branch is mispredicted too.
-        if narrow.elements() < NEAR_ELEMENTS {
-            flow.goto_if(
-                flow.is_constant(next, Order::Lt, NEAR_ELEMENTS - narrow.elements()),
-                Taken::Mostly,
-                &round,
-                &[next],
-            );
-        }
         let loads = widener.code.exprs.loads(&[self.mask]);
         let room = loads.iter().fold(flow.binary(Binary::Sub, total, next), |room, &load| {
             flow.binary(Binary::UMin, room, elements_after(&first, load, PAGE_BYTES))
@@ -73,7 +75,7 @@ impl Search {
             &cramped,
             &[],
         );
-        let mut state = vec![test(next, Taken::Often)];
+        let mut state = vec![test(next, Taken::Seldom)];
         if wide.elements() > narrow.elements() {
             self.wide_loop(widener, wide, end, &mut state, &rest);
         }
