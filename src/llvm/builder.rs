@@ -207,14 +207,23 @@ impl<'ir> Builder<'ir> {
 
     /// Calls `llvm.NAME`, an intrinsic that is overloaded on the type of its first argument.
     pub fn intrinsic(&self, name: &str, args: &[Value]) -> Value<'ir> {
+        self.overloaded(name, &mut [args[0].ty().raw], args)
+    }
+
+    /// The same for one that is overloaded on its `result` too.
+    pub fn intrinsic_to(&self, result: Type, name: &str, args: &[Value]) -> Value<'ir> {
+        self.overloaded(name, &mut [self.ty(result).raw, args[0].ty().raw], args)
+    }
+
+    fn overloaded(&self, name: &str, types: &mut [LLVMTypeRef], args: &[Value]) -> Value<'ir> {
         let name = format!("llvm.{name}");
-        let mut overload = args[0].ty().raw;
         let mut args: Vec<_> = args.iter().map(|arg| arg.raw).collect();
-        // SAFETY: the intrinsic exists and takes one type; each list has the length given.
+        // SAFETY: the intrinsic exists and takes these types; each list has the length given.
         unsafe {
             let id = LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len());
             assert!(id != 0);
-            let callee = LLVMGetIntrinsicDeclaration(self.module, id, &mut overload, 1);
+            let callee =
+                LLVMGetIntrinsicDeclaration(self.module, id, types.as_mut_ptr(), types.len());
             let signature = LLVMGlobalGetValueType(callee);
             Value::new(LLVMBuildCall2(
                 self.raw,
