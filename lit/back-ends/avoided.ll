@@ -1,7 +1,7 @@
 ; What a back end is known to get wrong is not emitted for it, even by force.
-; DEFINE: %{run} = %opt -passes='polarity<force;rules=invert>,polarity<force;rules=bitmask>' -S %s
-; RUN: %{run} -mtriple=x86_64 | FileCheck %s --check-prefixes=CHECK,INVERTED,BITMASK
-; RUN: %{run} -mtriple=aarch64 | FileCheck %s --check-prefixes=CHECK,KEPT,BITMASK
+; DEFINE: %{run} = %opt -passes='polarity<force=2;rules=first-lane>,polarity<force;rules=invert>,polarity<force;rules=bitmask>' -S %s
+; RUN: %{run} -mtriple=x86_64 | FileCheck %s --check-prefixes=CHECK,INVERTED,BITMASK,ELEMENTS
+; RUN: %{run} -mtriple=aarch64 | FileCheck %s --check-prefixes=CHECK,KEPT,BITMASK,ZEROS
 ; RUN: %{run} -mtriple=aarch64_be | FileCheck %s --check-prefixes=CHECK,KEPT,%if llvm-ge-22 %{BITMASK%} %else %{LANES%}
 
 ; CHECK-LABEL: @one_bound(
@@ -33,4 +33,14 @@ define void @lanes(<4 x i32> %a, ptr %p) {
   store volatile i1 %first, ptr %p
   store volatile i1 %second, ptr %p
   ret void
+}
+
+; CHECK-LABEL: @maybe_empty(
+; ELEMENTS:    cttz.elts
+; ZEROS-NOT:   cttz.elts
+define i4 @maybe_empty(<4 x i32> %a) {
+  %c = icmp eq <4 x i32> %a, zeroinitializer
+  %bits = bitcast <4 x i1> %c to i4
+  %r = call i4 @llvm.cttz.i4(i4 %bits, i1 false)
+  ret i4 %r
 }

@@ -48,6 +48,19 @@ define i8 @nested_min_max(i8 %x, i8 %y, i8 %z, ptr %p) {
   ret i8 %r
 }
 
+; The complement of a bitmask moves past its extension.
+; CHECK-LABEL: @extended_bitmask(
+; CHECK-NEXT:  [[C:%.*]] = icmp eq <4 x i32> %a, %b
+; CHECK-NEXT:  [[BITS:%.*]] = bitcast <4 x i1> [[C]] to i4
+; CHECK-NEXT:  [[WIDE:%.*]] = zext i4 [[BITS]] to i32
+; CHECK-NEXT:  %r = xor i32 [[WIDE]], 15
+define i32 @extended_bitmask(<4 x i32> %a, <4 x i32> %b) {
+  %c = icmp ne <4 x i32> %a, %b
+  %bits = bitcast <4 x i1> %c to i4
+  %r = zext i4 %bits to i32
+  ret i32 %r
+}
+
 ; abs has no dual.
 ; CHECK-LABEL: @abs_of_min(
 ; CHECK-NEXT:  [[MAX:%.*]] = call i8 @llvm.smax.i8(i8 %x, i8 -8)

@@ -128,6 +128,9 @@ impl Instruction<'_> {
             Opcode::LLVMCall if is_int(*self) => {
                 match self.intrinsic().filter(|_| self.is_plain_call())? {
                     "ctpop" => Op::Popcount,
+                    "cttz" => Op::TrailingZeros,
+                    "ctlz" => Op::LeadingZeros,
+                    "experimental.cttz.elts" => Op::FirstLane,
                     name => decode(BINARY_INTRINSICS, name)
                         .map(Op::from)
                         .or(decode(REDUCTIONS, name).map(Op::Reduce))?,

@@ -4,14 +4,16 @@
 //! these bugs. This is the only place where a target's name affects what is emitted.
 
 use crate::llvm::{Backend, Builder, Function, Instruction, Opcode, VERSION};
-use crate::region::{Binary, Cast, Element, Id, Op, Region, Type};
+use crate::region::{Binary, Element, Id, Op, Region, Type};
 
 /// The bugs that one target has in the LLVM that the plugin was built for.
 #[derive(Clone, Copy, Default)]
 pub struct Bugs {
     /// See [`has_compares_with_one_bound`].
     pub merges_float_compares: bool,
-    /// See [`is_new_bitmask`].
+    /// See [`may_scan_an_empty_mask`].
+    overruns_empty_masks: bool,
+    /// See [`changes_a_bitmask`].
     pub reverses_bitmasks: bool,
 }
 
@@ -20,17 +22,19 @@ impl Bugs {
         let architecture = function.architecture();
         Self {
             merges_float_compares: !architecture.starts_with("x86") && architecture != "i386",
+            overruns_empty_masks: architecture.starts_with("aarch64"),
             reverses_bitmasks: architecture == "aarch64_be" && VERSION < 22,
         }
     }
 
-    /// Whether the back end would miscompile something that a rule has made in `region`.
-    pub fn would_strike(&self, region: &Region) -> bool {
-        region.live().any(|id| {
-            is_float_min_max(region, id)
-                || self.merges_float_compares && has_compares_with_one_bound(region, id)
-                || self.reverses_bitmasks && is_new_bitmask(region, id)
-        })
+    /// Whether a bug would make `region` compute something else than `from`, the form that it had.
+    pub fn would_strike(&self, from: &Region, region: &Region) -> bool {
+        self.reverses_bitmasks && changes_a_bitmask(from, region)
+            || region.live().any(|id| {
+                is_float_min_max(region, id)
+                    || self.merges_float_compares && has_compares_with_one_bound(region, id)
+                    || self.overruns_empty_masks && may_scan_an_empty_mask(region, id)
+            })
     }
 }
 
@@ -87,9 +91,19 @@ fn has_compares_with_one_bound(region: &Region, root: Id) -> bool {
 
 /// Before LLVM 22, big-endian AArch64 puts the first lane of `bitcast <N x i1>` in the lowest bit.
 /// There is no report: its table of weights is the little-endian one.
-fn is_new_bitmask(region: &Region, id: Id) -> bool {
+/// None is removed either, or one bitmask of a program could come to disagree with another.
+fn changes_a_bitmask(from: &Region, to: &Region) -> bool {
+    let bitmasks =
+        |region: &Region| Vec::from_iter(region.live().filter(|&id| region.is_bitmask(id)));
+    let after = bitmasks(to);
+    after != bitmasks(from) || after.iter().any(|&id| to[id].changed)
+}
+
+/// llvm#178644: with SVE, `cttz.elts` of a fixed mask with no lane set counts the whole register.
+fn may_scan_an_empty_mask(region: &Region, id: Id) -> bool {
     let node = &region[id];
-    node.op == Op::Cast(Cast::Bit) && node.changed && region[node.args[0]].ty.is_mask()
+    let is_false = |flag: Id| region.constant(flag).is_some_and(|it| it.as_splat() == Some(0));
+    node.op == Op::FirstLane && node.changed && is_false(node.args[1])
 }
 
 fn without_not(region: &Region, id: Id) -> Id {

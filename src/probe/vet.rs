@@ -7,7 +7,7 @@
 
 use super::{StandIns, bugs};
 use crate::llvm::{Backend, Function, Host, Instruction, Opcode, Shape, Ty, Value, ValueKind};
-use crate::region::Lanes;
+use crate::region::{Lanes, Type};
 use std::collections::HashSet;
 
 /// The back ends that lower any ordinary IR. Those for GPUs and the like reject much of it.
@@ -243,6 +243,7 @@ impl<'a> Vet<'a> {
             rests.any(|rest| rest.is_empty() || rest.starts_with('.'))
         };
         if is_among(INTRINSICS)
+            || name == "experimental.cttz.elts" && is_plain_mask(inst.operand(0).ty().describe())
             || is_scalable && is_among(SCALABLE_INTRINSICS)
             || is_among(LENGTH_INTRINSICS) && self.host.has_scalable_vectors()
         {
@@ -269,6 +270,11 @@ impl<'a> Vet<'a> {
             && vectors.iter().all(|&ty| self.host.is_legal(ty))
             && inst.operands().chain([*inst]).all(fits)
     }
+}
+
+/// Whether `ty` is a mask whose lanes back ends need not pad, and can number in a byte.
+fn is_plain_mask(ty: Type) -> bool {
+    ty.is_mask() && matches!(ty.fixed_lanes(), Some(2 | 4 | 8 | 16 | 32 | 64))
 }
 
 fn fields(ty: Ty) -> Vec<Ty> {

@@ -49,7 +49,7 @@ fn dual(kind: Binary) -> Option<Binary> {
 
 impl<S: Space> Graph<S> {
     /// Whether a select is an `and` or an `or` of masks that stops poison in its second operand.
-    fn is_logical(&self, select: Id<S>) -> bool {
+    pub fn is_logical(&self, select: Id<S>) -> bool {
         let node = &self[select];
         node.ty == self[node.args[0]].ty && node.args[1..].iter().any(|&arm| self.is_literal(arm))
     }
@@ -118,13 +118,17 @@ impl<S: Space> Graph<S> {
 
     /// How to compute `id` itself from complemented operands.
     ///
-    /// The form for a population count gives the number of *clear* bits.
+    /// Two forms leave a step to the caller: that for a population count gives the number of *clear*
+    /// bits, and that for a bitmask's `zext` has its low bits complemented.
     pub fn absorb(&self, id: Id<S>) -> Option<Form<S>> {
         let node = &self[id];
         let all = node.args.iter().copied().map(Complemented);
         match (&node.op, &node.args[..]) {
             (Op::Not, _) => Form::new(Op::Copy, all),
             (Op::Popcount, _) => Form::new(Op::Popcount, all),
+            (Op::Cast(Cast::ZExt), &[x]) if self.is_bitmask(x) && self[x].ty.bits() < 64 => {
+                Form::new(Op::Cast(Cast::ZExt), all)
+            }
             (&Op::Select { swapped, flags }, &[c, x, y]) if !self.is_logical(id) => {
                 let swapped = !swapped;
                 Form::new(Op::Select { swapped, flags }, [Complemented(c), Plain(y), Plain(x)])

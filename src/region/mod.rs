@@ -7,6 +7,7 @@
 
 mod complement;
 mod constant;
+mod cursor;
 mod edit;
 mod index;
 mod op;
@@ -17,6 +18,7 @@ mod ty;
 
 pub use complement::{Form, Operand};
 pub use constant::Constant;
+pub use cursor::Cursor;
 pub use index::{Block, Id, InFunction, InRegion, Space};
 pub use op::{Binary, Cast, Op, Order, Predicate};
 pub use ty::{Element, Lanes, Type};
@@ -100,6 +102,32 @@ impl<S: Space> Graph<S> {
     pub fn is_literal(&self, id: Id<S>) -> bool {
         matches!(self[id].op, Op::Constant(_) | Op::Undef)
     }
+
+    /// Whether `id` is the `bitcast` of a vector mask to an integer.
+    pub fn is_bitmask(&self, id: Id<S>) -> bool {
+        let node = &self[id];
+        node.op == Op::Cast(Cast::Bit) && !node.ty.is_vector() && self[node.args[0]].ty.is_mask()
+    }
+
+    /// The two vectors that `id` is the concatenation of.
+    pub fn halves(&self, id: Id<S>) -> Option<[Id<S>; 2]> {
+        let (Op::Shuffle(order), &[low, high]) = (&self[id].op, &self[id].args[..]) else {
+            return None;
+        };
+        let lanes = 2 * i64::from(self[low].ty.fixed_lanes()?);
+        order.lanes().iter().copied().eq((0..lanes).map(Some)).then_some([low, high])
+    }
+
+    /// The scalar that `id` has in every lane, and the `insertelement` that brings it in.
+    pub fn splatted(&self, id: Id<S>) -> Option<[Id<S>; 2]> {
+        let is_zero = |op: &Op<S>| *op == Op::Constant(Constant::splat(0));
+        (self[id].op == Op::Shuffle(Constant::splat(0))).then_some(())?;
+        let insert = self[id].args[0];
+        match (&self[insert].op, &self[insert].args[..]) {
+            (Op::Insert, &[_, scalar, lane]) if is_zero(&self[lane].op) => Some([scalar, insert]),
+            _ => None,
+        }
+    }
 }
 
 impl Graph<InFunction> {
@@ -147,11 +175,38 @@ impl Region {
         self[id].site.is_none() && self[id].block.is_none()
     }
 
-    /// The lane width of the data whose compare made `mask`: the width that it has in a register.
-    pub fn natural_width(&self, mut mask: Id) -> Option<u32> {
-        while self[mask].ty.is_mask() && !matches!(self[mask].op, Op::Phi(_)) {
-            mask = *self[mask].args.first()?;
+    /// The lane width that `mask` has in a register: that of the data whose compare made it, or
+    /// else of the data that it picks between or is extended to.
+    pub fn natural_width(&self, mask: Id) -> Option<u32> {
+        let width = |id: Id| {
+            let ty = self[id].ty;
+            (ty.is_vector() && ty.bits() > 1).then_some(ty.bits())
+        };
+        self.nearest(mask, |id| self[id].args.clone(), width)
+            .or_else(|| self.nearest(mask, |id| self.users(id).collect(), width))
+    }
+
+    /// The first `answer` for a node that `steps` through vector masks lead to from `mask`.
+    fn nearest<T>(
+        &self,
+        mask: Id,
+        steps: impl Fn(Id) -> Vec<Id>,
+        answer: impl Fn(Id) -> Option<T>,
+    ) -> Option<T> {
+        let mut masks = vec![mask];
+        let mut done = 0;
+        while let Some(&mask) = masks.get(done) {
+            done += 1;
+            for next in steps(mask) {
+                if !self[next].ty.is_mask() {
+                    if let Some(answer) = answer(next) {
+                        return Some(answer);
+                    }
+                } else if self[next].ty.is_vector() && !masks.contains(&next) {
+                    masks.push(next);
+                }
+            }
         }
-        Some(self[mask].ty.bits()).filter(|&bits| bits > 1)
+        None
     }
 }

@@ -149,6 +149,12 @@ pub enum Op<S = InRegion> {
     Freeze,
     Reduce(Binary),
     Popcount,
+    /// `cttz`. Like the next two it has a second operand: whether zero gives poison.
+    TrailingZeros,
+    /// `ctlz`.
+    LeadingZeros,
+    /// `experimental.cttz.elts`.
+    FirstLane,
     /// The predecessor that each operand comes from.
     Phi(Vec<Block<S>>),
     /// A conditional branch. `targets` are as lifted, whether or not it is now `swapped`.
@@ -200,6 +206,9 @@ impl<S: Space> Op<S> {
             Self::Freeze => Op::Freeze,
             Self::Reduce(kind) => Op::Reduce(kind),
             Self::Popcount => Op::Popcount,
+            Self::TrailingZeros => Op::TrailingZeros,
+            Self::LeadingZeros => Op::LeadingZeros,
+            Self::FirstLane => Op::FirstLane,
             Self::Load { run, offset } => Op::Load { run, offset },
             Self::Store { alignment } => Op::Store { alignment },
             Self::Merged => Op::Merged,

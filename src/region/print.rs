@@ -56,6 +56,9 @@ impl Display for Op {
             Self::Shuffle(order) => write!(f, "shuffle {order}"),
             Self::Reduce(kind) => write!(f, "reduce.{}", lower(kind)),
             Self::Popcount => f.write_str("ctpop"),
+            Self::TrailingZeros => f.write_str("cttz"),
+            Self::LeadingZeros => f.write_str("ctlz"),
+            Self::FirstLane => f.write_str("cttz.elts"),
             Self::Branch { swapped: false, .. } => f.write_str("br"),
             Self::Branch { swapped: true, .. } => f.write_str("br swapped"),
             // The rest go by the names of their variants.

@@ -225,6 +225,9 @@ impl<'ir> Writer<'_, 'ir> {
             (Op::Freeze, &[x]) => builder.freeze(x),
             (&Op::Reduce(kind), &[v]) => builder.reduce(kind, v),
             (Op::Popcount, _) => builder.intrinsic("ctpop", args),
+            (Op::TrailingZeros, _) => builder.intrinsic("cttz", args),
+            (Op::LeadingZeros, _) => builder.intrinsic("ctlz", args),
+            (Op::FirstLane, _) => builder.intrinsic_to(node.ty, "experimental.cttz.elts", args),
             (&Op::Store { alignment }, &[value, address]) => {
                 builder.store(value, address, alignment)
             }

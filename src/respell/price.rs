@@ -1,6 +1,6 @@
 //! What the search needs from a source of prices.
 
-use super::rules::Kind;
+use super::rules::{Conversion, Kind};
 use crate::cost::Cost;
 use crate::region::Region;
 use std::fmt;
@@ -14,6 +14,11 @@ pub trait Pricer {
 
     /// Whether `kind` is a compare, min or max that costs the target no more than `==`.
     fn is_native(&mut self, _: &Kind) -> bool {
+        false
+    }
+
+    /// Whether the target has instructions for the canonical form of a conversion.
+    fn converts_natively(&mut self, _: Conversion) -> bool {
         false
     }
 }

@@ -1,7 +1,7 @@
 //! Rules out moves that cannot pay, so that they cost no probe.
 
 use super::price::Pricer;
-use super::rules::{Effect, Kind, Rule};
+use super::rules::{Conversion, Effect, Kind, Rule};
 use crate::region::{Cast, Node, Op, Order, Predicate, Region};
 
 /// What is known about one kind of node.
@@ -9,21 +9,27 @@ pub enum Pruning {
     /// The target does it as cheaply as anything. Only the opposite spelling could be better, and
     /// only if some consumer is not indifferent to which it gets.
     Native { polarity_matters: bool },
-    /// It is the scalar test of a mask. Inverting it is tried from the mask's own compares.
-    Test,
+    /// It is a step between a mask and a number. If it is a compare, inverting it is tried from the
+    /// mask's own compares.
+    Converts { is_native: bool },
     /// With the other signedness it is native, and nothing that adds an operation can beat that.
     Signedness,
-    /// Back ends adjust the strictness of a canonical compare with a splat themselves.
-    Any { is_canonical_splat: bool },
+    /// Back ends adjust the strictness of a canonical compare with a splat themselves. Only on
+    /// 64-bit lanes do some have no ordering at all.
+    Any { is_canonical_splat: bool, is_widest: bool },
 }
 
 impl Pruning {
     pub fn new(region: &Region, kind: &Kind, pricer: &mut impl Pricer) -> Self {
         let members = || region.live().map(|id| &region[id]).filter(|node| node.member);
+        let of_kind = region.ids().filter(|&id| Kind::of(region, id).as_ref() == Some(kind));
+        let conversions = Vec::from_iter(of_kind.filter_map(|id| Conversion::of(region, id)));
         let reads_a_mask =
             |node: &Node| node.op == kind.op && region[node.args[0]].op == Op::Cast(Cast::Bit);
-        if kind.op.is_compare() && !kind.ty.is_vector() && members().any(reads_a_mask) {
-            return Self::Test;
+        let is_test = kind.op.is_compare() && !kind.ty.is_vector() && members().any(reads_a_mask);
+        if is_test || !conversions.is_empty() {
+            let is_native = conversions.into_iter().all(|it| pricer.converts_natively(it));
+            return Self::Converts { is_native };
         }
         if pricer.is_native(kind) {
             let has_a_preference = |node: &Node| match node.op {
@@ -36,8 +42,9 @@ impl Pruning {
             };
             return Self::Native { polarity_matters: members().any(has_a_preference) };
         }
+        let is_widest = kind.operand.bits() == 64;
         let Op::ICmp { predicate, same_sign } = kind.op else {
-            return Self::Any { is_canonical_splat: false };
+            return Self::Any { is_canonical_splat: false, is_widest };
         };
         let mut is_native = |signed| {
             pricer.is_native(&Kind { op: Op::icmp(Predicate::new(Order::Gt, signed)), ..*kind })
@@ -52,6 +59,7 @@ impl Pruning {
         Self::Any {
             is_canonical_splat: is_strict
                 && members().filter(|node| node.op == kind.op).all(has_splat),
+            is_widest,
         }
     }
 
@@ -62,13 +70,14 @@ impl Pruning {
             (&Self::Native { polarity_matters }, effect) => {
                 effect == Effect::Inverts && polarity_matters
             }
-            (Self::Test, effect) => effect != Effect::Inverts,
+            (&Self::Converts { is_native }, effect) => effect == Effect::Converts && !is_native,
             (Self::Signedness, effect) => {
                 matches!(effect, Effect::Inverts | Effect::ChangesSignedness)
             }
-            (&Self::Any { is_canonical_splat }, effect) => {
-                effect != Effect::ChangesStrictness || !is_canonical_splat
+            (&Self::Any { is_canonical_splat, .. }, Effect::ChangesStrictness) => {
+                !is_canonical_splat
             }
+            (Self::Any { .. }, _) => self.second(rule),
         }
     }
 
@@ -77,7 +86,8 @@ impl Pruning {
         match self {
             Self::Native { .. } => rule.effect == Effect::ChangesStrictness,
             Self::Signedness => rule.effect == Effect::ChangesSignedness,
-            Self::Test | Self::Any { .. } => true,
+            Self::Converts { .. } => true,
+            &Self::Any { is_widest, .. } => rule.effect != Effect::Subtracts || is_widest,
         }
     }
 }

@@ -49,7 +49,7 @@ impl Limits {
         let widest = from.live().map(|id| bits(from, id)).max().unwrap_or(0);
         let mut made = to.live().filter(|&id| to[id].changed);
         self.vector_width.is_none_or(|limit| made.all(|id| bits(to, id) <= limit.max(widest)))
-            && !self.bugs.would_strike(to)
+            && !self.bugs.would_strike(from, to)
     }
 }
 

@@ -74,6 +74,7 @@ impl<'a> Seeds<'a> {
             _ if self.judge == Judge::Tti => false,
             Opcode::LLVMFCmp => (is_vector() || is_forced) && op().is_some(),
             Opcode::LLVMXor => (self.is_thorough || is_vector()) && op() == Some(Op::Not),
+            Opcode::LLVMBitCast => is_vector() && inst.ty().describe().is_mask() && op().is_some(),
             Opcode::LLVMCall => is_vector() && op().is_some_and(|op| op.is_min_max()),
             _ => false,
         }

@@ -48,6 +48,7 @@ impl Cut {
 pub fn split(function: &Function, seeds: &[Global], loop_limit: usize) -> Vec<Cut> {
     let mut splitter = Splitter::new(function);
     splitter.spread(seeds);
+    splitter.find_sums();
     let cut = |&seed: &Global| {
         let members = Some(splitter.members(seed)).filter(|members| !members.is_empty())?;
         Some(splitter.cut(seed, &members, &splitter.with_context(&members, loop_limit)))
@@ -70,6 +71,8 @@ struct Splitter<'a> {
     users: Vec<Vec<Global>>,
     /// The values that a complement, or a count of true lanes, can reach.
     carried: Vec<bool>,
+    /// The values that are put together from masks' lanes on the way to a scalar.
+    summed: Vec<bool>,
     claimed: Vec<bool>,
 }
 
@@ -85,6 +88,7 @@ impl<'a> Splitter<'a> {
             function,
             users,
             carried: vec![false; function.len()],
+            summed: vec![false; function.len()],
             claimed: vec![false; function.len()],
         }
     }
@@ -128,6 +132,30 @@ impl<'a> Splitter<'a> {
         }
     }
 
+    /// Follows sums of lanes down from their masks, and keeps those that come to a scalar.
+    fn find_sums(&mut self) {
+        let function = self.function;
+        let mut is_sum = vec![false; function.len()];
+        let mut scalars = Vec::new();
+        let masks =
+            function.ids().filter(|&id| self.carried[id.index()] && has_lanes(function, id));
+        let mut pending = Vec::from_iter(masks.flat_map(|mask| &self.users[mask.index()]).copied());
+        pending.retain(|&user| weighs_lanes(function, user));
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut is_sum[id.index()], true) {
+                let users = self.users[id.index()].iter();
+                pending.extend(users.filter(|&&user| adds_up(function, user, &is_sum)));
+                scalars.extend((!function[id].ty.is_vector()).then_some(id));
+            }
+        }
+        let mut pending = scalars;
+        while let Some(id) = pending.pop() {
+            if is_sum[id.index()] && !std::mem::replace(&mut self.summed[id.index()], true) {
+                pending.extend(&function[id].args);
+            }
+        }
+    }
+
     /// Claims the members that are connected to `seed`.
     fn members(&mut self, seed: Global) -> BTreeSet<Global> {
         let mut members = BTreeSet::new();
@@ -139,10 +167,16 @@ impl<'a> Splitter<'a> {
             members.insert(id);
             let args = self.function[id].args.iter();
             let is_store = |id: Global| matches!(self.function[id].op, Op::Store { .. });
-            pending.extend(args.filter(|&&arg| self.carried[arg.index()] || is_store(arg)));
-            if self.carried[id.index()] || is_store(id) {
-                pending.extend(&self.users[id.index()]);
-            }
+            let is_shared = |id: Global| self.carried[id.index()] || is_store(id);
+            let is_summed = |id: Global| self.summed[id.index()];
+            pending.extend(args.filter(|&&arg| is_shared(arg) || is_summed(arg)));
+            let reads_sum = |user| is_summed(user) || ends_a_sum(self.function, user);
+            let is_scan = matches!(self.function[id].op, Op::TrailingZeros | Op::LeadingZeros);
+            let extends_scan =
+                |user: Global| is_scan && self.function[user].op == Op::Cast(Cast::ZExt);
+            let joins =
+                |user| is_shared(id) || is_summed(id) && reads_sum(user) || extends_scan(user);
+            pending.extend(self.users[id.index()].iter().filter(|&&user| joins(user)));
         }
         members
     }
@@ -165,6 +199,9 @@ impl<'a> Splitter<'a> {
                 {
                     pending.extend(&function[id].args);
                 }
+            }
+            if let Some(&tested) = node.args.first().filter(|&arg| kept.contains(arg)) {
+                kept.extend(splat_of_bits(function, tested).into_iter().flatten());
             }
             if let Some(block) = node.block.filter(|_| self.is_accumulator(member)) {
                 let body = function.instructions_in(block);
@@ -191,9 +228,12 @@ impl<'a> Splitter<'a> {
     fn cut(&self, seed: Global, members: &BTreeSet<Global>, kept: &BTreeSet<Global>) -> Cut {
         let function = self.function;
         // Addresses would make equal regions differ, so only those that may join loads keep them.
-        let joins_loads = members
-            .iter()
-            .any(|&id| self.is_accumulator(id) || matches!(function[id].op, Op::Store { .. }));
+        let joins_loads = members.iter().any(|&id| match function[id].op {
+            Op::Store { .. } => true,
+            Op::Shuffle(_) => function[id].ty.is_mask() && function.halves(id).is_some(),
+            Op::Binary { kind: Binary::Add | Binary::Or, .. } => self.summed[id.index()],
+            _ => self.is_accumulator(id),
+        });
 
         let mut ids = Numbering::default();
         let mut blocks = Numbering::default();
@@ -225,6 +265,61 @@ impl<'a> Splitter<'a> {
         region.tidy();
         Cut { region, nodes: ids.originals, blocks: blocks.originals, seed }
     }
+}
+
+/// Whether `id` is a vector mask, or one lane of it.
+fn has_lanes(function: &Function, id: Global) -> bool {
+    let node = &function[id];
+    let lane = if node.op == Op::Not { &function[node.args[0]] } else { node };
+    node.ty.is_mask() && (node.ty.is_vector() || lane.op == Op::Extract)
+}
+
+/// Whether `id`, which reads a mask, gives each lane a constant weight.
+fn weighs_lanes(function: &Function, id: Global) -> bool {
+    let node = &function[id];
+    match node.op {
+        Op::Cast(Cast::ZExt | Cast::SExt) => true,
+        Op::Select { .. } => node.args[1..].iter().all(|&arm| function.is_literal(arm)),
+        _ => function.is_bitmask(id),
+    }
+}
+
+/// Whether `id`, which reads a sum of lanes, is one too.
+fn adds_up(function: &Function, id: Global, is_sum: &[bool]) -> bool {
+    let args = &function[id].args;
+    match function[id].op {
+        Op::Cast(Cast::ZExt | Cast::Trunc) | Op::Not | Op::Popcount => true,
+        Op::Reduce(Binary::Add | Binary::Or) => true,
+        Op::Binary { kind: Binary::Shl | Binary::Xor, .. } => function.is_literal(args[1]),
+        Op::Binary { kind: Binary::Add | Binary::Or, .. } => {
+            args.iter().all(|it| is_sum[it.index()])
+        }
+        _ => false,
+    }
+}
+
+/// Whether a rule may want to redefine `id`, which reads a sum of lanes.
+fn ends_a_sum(function: &Function, id: Global) -> bool {
+    let node = &function[id];
+    !node.ty.is_vector()
+        && match node.op {
+            Op::TrailingZeros | Op::LeadingZeros => true,
+            Op::Binary { kind, .. } => matches!(kind, Binary::Add | Binary::Or),
+            Op::ICmp { predicate, .. } => {
+                predicate.is_equality() && function.is_literal(node.args[1])
+            }
+            _ => false,
+        }
+}
+
+/// If `id` picks different bits out of copies of a scalar, the two instructions that copy it.
+fn splat_of_bits(function: &Function, id: Global) -> Option<[Global; 2]> {
+    let (Some(Binary::And), &[copies, bits]) = (function[id].op.binary(), &function[id].args[..])
+    else {
+        return None;
+    };
+    let differ = matches!(&function[bits].op, Op::Constant(bits) if bits.as_splat().is_none());
+    function.splatted(copies).filter(|_| differ).map(|[_, insert]| [insert, copies])
 }
 
 /// Numbers things from zero, in the order that they are first seen.

@@ -26,6 +26,8 @@ impl Random {
 pub struct Draw {
     pub random: Random,
     definitions: HashMap<String, Definition>,
+    /// The lane that `$each` is at.
+    lane: u32,
 }
 
 #[derive(Clone)]
@@ -36,7 +38,7 @@ enum Definition {
 
 impl Draw {
     pub fn new(seed: u64) -> Self {
-        let mut draw = Self { random: Random(seed), definitions: HashMap::new() };
+        let mut draw = Self { random: Random(seed), definitions: HashMap::new(), lane: 0 };
         draw.define(include_str!("prelude.ll.in"));
         if super::llvm_major() < 20 {
             draw.define("$samesign =");
@@ -126,6 +128,13 @@ impl Draw {
                     self.random.pick(&[0, half, any]) + self.random.pick(&[-2, -1, -1, 0, 0, 1]);
                 ((value + half).rem_euclid(2 * half) - half).to_string()
             }
+            (None, "bit") => {
+                let lanes: u32 = self.variable("N").parse().unwrap();
+                let is_low = self.variable("end") == "low";
+                let place = if is_low { self.lane } else { lanes - 1 - self.lane };
+                (1u128 << place).to_string()
+            }
+            (None, "lane") => self.lane.to_string(),
             (None, "index") => {
                 let lanes = self.variable("N").parse().unwrap();
                 self.random.below(lanes).to_string()
@@ -149,12 +158,16 @@ impl Draw {
     /// A type or a constant of the shape that `$N` gives.
     fn shaped(&mut self, kind: &str, element: &str) -> String {
         let shape = self.variable("N");
-        match (kind, shape.as_str(), shape.parse::<usize>()) {
+        match (kind, shape.as_str(), shape.parse::<u32>()) {
             ("vector", "scalar", _) => self.expand(element),
             (_, "scalar", _) => self.expand(element).split_once(' ').unwrap().1.into(),
             ("vector", ..) => format!("<{shape} x {}>", self.expand(element)),
             ("each", _, Ok(lanes)) => {
-                let elements: Vec<_> = (0..lanes).map(|_| self.expand(element)).collect();
+                let expand = |lane| {
+                    self.lane = lane;
+                    self.expand(element)
+                };
+                let elements: Vec<_> = (0..lanes).map(expand).collect();
                 format!("<{}>", elements.join(", "))
             }
             // A splat of poison tests nothing, and LLVM 19 reads a scalable one as `undef`.

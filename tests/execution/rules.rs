@@ -14,7 +14,7 @@ const PROPOSALS: usize = 4;
 #[test]
 fn every_variant_runs_on_every_back_end() {
     in_parallel(&Vec::from_iter(0..TARGETS.len() as u64), |&seed| {
-        let fired = run_variants(seed);
+        let fired = run_variants(seed, "");
         let target = Target::of(seed);
         for rule in common::rules().iter().filter(|rule| !is_avoided(target, rule)) {
             let (seen, all) = fired.get(rule).unwrap_or_else(|| panic!("{target:?}: no {rule}"));
@@ -26,21 +26,24 @@ fn every_variant_runs_on_every_back_end() {
 #[test]
 #[ignore = "the long form"]
 fn fuzz_variants() {
-    fuzz("rule inputs run", 40, 100, |seed| _ = run_variants(seed));
+    // Every other round of the targets has vectors that fill part of a register, or many.
+    let sizes = |seed| ["", "$fixed = {2|4|8|16|32}"][seed as usize / TARGETS.len() % 2];
+    fuzz("rule inputs run", 40, 100, |seed| _ = run_variants(seed, sizes(seed)));
 }
 
 /// Whether a known bug of the back end keeps some variant of `rule` from being emitted.
 fn is_avoided(target: Target, rule: &str) -> bool {
     target.triple.starts_with("aarch64_be")
         && common::llvm_major() < 22
-        && ["bitmask", "count-join"].contains(&rule)
+        && ["bitmask", "count-join", "to-bitcast", "pack", "lane-count", "first-lane", "any-all"]
+            .contains(&rule)
 }
 
 /// Returns, for each rule, the variants that ran and how many it has.
-fn run_variants(seed: u64) -> BTreeMap<String, (BTreeSet<usize>, usize)> {
+fn run_variants(seed: u64, sizes: &str) -> BTreeMap<String, (BTreeSet<usize>, usize)> {
     let target = Target::of(seed);
     let shapes = if target.has_scalable_vectors() { "{$fixed|$scalable}" } else { "$fixed" };
-    let sources = rule_functions(&mut Random(seed), &format!("$N = {shapes}"));
+    let sources = rule_functions(&mut Random(seed), &format!("{sizes}\n$N = {shapes}"));
     let named = |text: &str, name: &str| text.replacen("@f(", &format!("@{name}("), 1);
 
     // Each source is copied for each proposal, and each copy has a run of the pass to itself.

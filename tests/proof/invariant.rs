@@ -20,6 +20,8 @@ enum Relation<'a> {
     Same(&'a str),
     /// `new = ~old`
     Complement(&'a str),
+    /// `new = sext old`, at this width.
+    Extended(&'a str, u32),
     /// `new = old + terms * iterations to go`, if each takes the exit test `step` nearer to equality.
     Ahead { old: &'a str, exit: &'a Instruction<'a>, step: i128, terms: i128 },
     /// `new` is the sum of all vector phis with lanes of its width, across lanes if it is a scalar.
@@ -62,6 +64,8 @@ pub fn candidates<'a>(
             }
         }
     }
+    let masks = header.phis.iter().filter(|old| old.types[0] == Type { width: 1, ..ty });
+    relations.extend(masks.map(|old| Relation::Extended(old.name, ty.width)));
     relations.push(Relation::Total(ty));
     relations.into_iter().map(move |relation| Invariant { header, phi: phi.name, relation })
 }
@@ -73,6 +77,10 @@ impl<'a> Invariant<'a> {
             Relation::Same(old) => source.values[old].clone(),
             Relation::Complement(old) => {
                 source.values[old].iter().map(|lane| lane.map(|bits| !bits)).collect()
+            }
+            Relation::Extended(old, width) => {
+                let extend = |lane: &Lane| lane.map(|bit| bit.resize(width, true));
+                source.values[old].iter().map(extend).collect()
             }
             Relation::Ahead { old, exit, step, terms } => {
                 let mut ahead = source.clone();

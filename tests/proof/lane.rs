@@ -64,6 +64,10 @@ pub fn evaluate(opcode: &str, words: &[&str], operands: &[&Lane], width: u32) ->
             let overflow = lane.bits.negative() & min_is_poison.bits.is(1);
             lane.poison_if(overflow)
         }
+        ("cttz", [a, zero_is_poison]) => count_zeros(bits_of(a), zero_is_poison, a.bits.width()),
+        ("ctlz", [a, zero_is_poison]) => {
+            count_zeros(bits_of(a).rev(), zero_is_poison, a.bits.width())
+        }
         _ => Lane::defined(compute(opcode, predicate, &bits, width))
             .poison_if(Term::any(operands.iter().map(|lane| lane.poison.clone()))),
     };
@@ -72,6 +76,23 @@ pub fn evaluate(opcode: &str, words: &[&str], operands: &[&Lane], width: u32) ->
     let broken = flags.iter().map(|flag| breaks(flag, opcode, &bits, &result.bits));
     let poison = Term::any(broken.chain(too_far));
     result.poison_if(poison)
+}
+
+/// How many of `lanes` come before the first that is not zero. Poison anywhere is passed on.
+pub fn count_zeros(lanes: impl Iterator<Item = Lane>, none_is_poison: &Lane, width: u32) -> Lane {
+    let lanes = Vec::from_iter(lanes);
+    let none = Term::number(lanes.len() as u128, width);
+    let consider = |later: Term, (index, lane): (usize, &Lane)| {
+        lane.bits.is(0).pick(&later, &Term::number(index as u128, width))
+    };
+    let count = lanes.iter().enumerate().rfold(none.clone(), consider);
+    let is_refused = count.equals(&none) & none_is_poison.bits.is(1);
+    Lane::defined(count).poison_if(Term::any(lanes.into_iter().map(|it| it.poison)) | is_refused)
+}
+
+/// From the lowest up.
+fn bits_of(lane: &Lane) -> impl DoubleEndedIterator<Item = Lane> {
+    (0..lane.bits.width()).map(|bit| lane.map(|bits| bits.slice(bit, 1)))
 }
 
 fn compute(opcode: &str, predicate: &str, operands: &[&Term], width: u32) -> Term {

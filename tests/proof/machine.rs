@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::ir::{Block, Element, Function, Instruction, Operand, Type};
-use crate::lane::{Lane, evaluate};
+use crate::lane::{Lane, count_zeros, evaluate};
 use crate::term::{BOOL, Chooser, Term};
 
 pub type Value = Vec<Lane>;
@@ -187,6 +187,9 @@ impl<'a> Machine<'a> {
                     _ => panic!("the encoder lacks `store {:?}`", it.words),
                 }
                 Vec::new()
+            }
+            ("experimental.cttz.elts", [vector, flag]) => {
+                vec![count_zeros(vector.iter().cloned(), &flag[0], it.types[0].width)]
             }
             (opcode, [vector]) if opcode.starts_with("vector.reduce.") => {
                 let opcode = opcode.trim_start_matches("vector.reduce.");

@@ -12,15 +12,21 @@
 //! call @use(%d)                     %d = not %d.twin                ; for the call
 //! ```
 
-use super::{Effect, Rule, Then, min_max, saturation, signedness, strictness};
-use crate::region::{Binary, Form, Id, Op, Operand, Region};
+use super::{Effect, Rule, Then, borrow, min_max, saturation, signedness, strictness};
+use crate::region::{Binary, Cast, Form, Id, Op, Operand, Region};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub const RULE: Rule = Rule {
     name: "invert",
     effect: Effect::Inverts,
     // Not `bias`, which reaches both polarities itself.
-    then: Then::Try(&[&signedness::RULE, &strictness::RULE, &min_max::RULE, &saturation::RULE]),
+    then: Then::Try(&[
+        &signedness::RULE,
+        &strictness::RULE,
+        &min_max::RULE,
+        &saturation::RULE,
+        &borrow::RULE,
+    ]),
     variants: &[
         |region, id| invert(region, id, Reach::Free),
         |region, id| invert(region, id, Reach::Wide),
@@ -177,13 +183,19 @@ fn flip(region: &mut Region, web: &Web) {
 
     for (user, form) in consumers {
         let args = operands(region, &form, &mut twins);
-        if form.op == Op::Popcount {
-            let ty = region[user].ty;
-            let width = region.add_splat(ty, ty.bits().into());
-            let clear = region.add_at(user, form.op, ty, &args);
-            region.define(user, Binary::Sub.into(), &[width, clear]);
-        } else {
-            region.define(user, form.op, &args);
+        let ty = region[user].ty;
+        match form.op {
+            Op::Popcount => {
+                let width = region.add_splat(ty, ty.bits().into());
+                let clear = region.add_at(user, form.op, ty, &args);
+                region.define(user, Binary::Sub.into(), &[width, clear]);
+            }
+            Op::Cast(Cast::ZExt) => {
+                let low_bits = region.add_splat(ty, !(-1 << region[args[0]].ty.bits()));
+                let extended = region.add_at(user, form.op, ty, &args);
+                region.define(user, Binary::Xor.into(), &[extended, low_bits]);
+            }
+            op => region.define(user, op, &args),
         }
     }
     for id in moved {

@@ -1,22 +1,25 @@
 //! The rewrites. A rule only proposes: it knows no target and no cost.
 
 mod accumulator;
-mod any_all;
 mod bias;
 mod bitmask;
+mod borrow;
 mod count;
 mod expand;
 mod flag_loop;
 mod invert;
 mod min_max;
+mod number;
 mod saturation;
 mod select_shuffle;
 mod signedness;
 mod store_join;
 mod strictness;
+mod wide_mask;
 mod widen;
 
 pub use invert::SINGLE_USE;
+pub use number::{Conversion, Number};
 
 use crate::region::{Constant, Id, Op, Order, Predicate, Region, Type};
 
@@ -27,9 +30,15 @@ pub const ALL: &[&Rule] = &[
     &store_join::RULE,
     &count::STEP,
     &flag_loop::RULE,
+    &wide_mask::RULE,
     &select_shuffle::RULE,
+    &number::TO_BITCAST,
+    &number::FIRST_LANE,
+    &number::LANE_COUNT,
+    &number::ANY_ALL,
+    &number::PACK,
+    &number::UNPACK,
     &bitmask::RULE,
-    &any_all::RULE,
     &expand::RULE,
     &invert::RULE,
     &signedness::RULE,
@@ -37,6 +46,7 @@ pub const ALL: &[&Rule] = &[
     &bias::RULE,
     &min_max::RULE,
     &saturation::RULE,
+    &borrow::RULE,
 ];
 
 /// The names of `rules`, each once, in the order of the manual.
@@ -68,6 +78,10 @@ pub enum Effect {
     ChangesStrictness,
     /// It does one compare, min or max with several operations, so it cannot beat a native one.
     AddsOperations,
+    /// It does one compare with arithmetic, which takes too long to pay on narrow lanes.
+    Subtracts,
+    /// It does a [`Conversion`] without a `bitcast`, so it cannot beat a native one.
+    Converts,
     /// It changes the code around the compares. Such a rule is always tried.
     Restructures,
 }
