@@ -4,14 +4,14 @@ use super::budget::Budget;
 use super::emit::{Edit, Emitter};
 use super::lift::Lifted;
 use super::price::{Pricer, Stop};
-use super::rules::Kind;
+use super::rules::{Conversion, Kind, Number};
 use super::slice::Slice;
 use super::split::Cut;
 use crate::cost::Cost;
-use crate::llvm::{Builder, Function};
+use crate::llvm::{Builder, Function, Value};
 use crate::policy::SLICE_SAVING;
 use crate::probe::{Copier, Probe, Prober, StandIns};
-use crate::region::{Binary, Cast, Op, Predicate, Region};
+use crate::region::{Binary, Cast, Op, Predicate, Region, Type};
 use std::collections::HashMap;
 
 pub struct Meter<'a> {
@@ -22,6 +22,7 @@ pub struct Meter<'a> {
     /// The function's instructions.
     pub size: usize,
     native: HashMap<Kind, bool>,
+    native_conversions: HashMap<Conversion, bool>,
 }
 
 impl<'a> Meter<'a> {
@@ -32,7 +33,8 @@ impl<'a> Meter<'a> {
     ) -> Result<Self, Stop> {
         let stand_ins = prober.stand_ins()?;
         let size = function.instructions().count();
-        Ok(Self { prober, function, lifted, stand_ins, size, native: HashMap::new() })
+        let (native, native_conversions) = Default::default();
+        Ok(Self { prober, function, lifted, stand_ins, size, native, native_conversions })
     }
 
     /// A pricer for the candidates of `cut`, which pays for its probes out of `budget`.
@@ -84,6 +86,49 @@ impl<'a> Meter<'a> {
     /// like those of `kind`.
     fn length_alone(&mut self, op: &Op, kind: &Kind) -> Option<u64> {
         let ty = kind.operand;
+        self.loop_length(ty, |copier, x, invariant| {
+            let builder = &copier.builder;
+            let bound = if kind.has_constant { builder.splat(ty, 5) } else { invariant };
+            Some(match *op {
+                Op::ICmp { predicate, .. } => {
+                    builder.cast(Cast::SExt, builder.icmp(predicate, x, bound), ty)
+                }
+                _ => builder.binary(op.binary()?, x, bound),
+            })
+        })
+    }
+
+    /// The instructions that the canonical form of a conversion adds to a loop with one compare.
+    fn conversion_length(&mut self, Conversion { number, data }: Conversion) -> Option<u64> {
+        let word = Type::int(data.fixed_lanes()?);
+        let own = self.loop_length(data, |copier, x, invariant| {
+            let builder = &copier.builder;
+            let bits = || builder.cast(Cast::Bit, builder.icmp(Predicate::EQ, x, invariant), word);
+            let result = match number {
+                Number::Bits | Number::AnyAll => bits(),
+                Number::Count => builder.intrinsic("ctpop", &[bits()]),
+                Number::FirstLane => {
+                    builder.intrinsic("cttz", &[bits(), builder.splat(Type::int(1), 0)])
+                }
+                Number::Unpacked => {
+                    let bits = copier.source(builder.ty(word));
+                    let mask = builder.cast(Cast::Bit, bits, data.with_bits(1));
+                    return Some(builder.select(mask, x, invariant));
+                }
+            };
+            Some(builder.cast(Cast::ZExt, result, Type::int(word.bits().max(32))))
+        })?;
+        let op = Op::icmp(Predicate::EQ);
+        let equality = Kind { op: op.clone(), ty: data, operand: data, has_constant: false };
+        Some(own.saturating_sub(self.length_alone(&op, &equality)?))
+    }
+
+    /// The length of a loop that stores what `work` makes of a fresh `ty` and an invariant one.
+    fn loop_length(
+        &mut self,
+        ty: Type,
+        work: impl for<'ir> FnOnce(&Copier<'ir>, Value<'ir>, Value<'ir>) -> Option<Value<'ir>>,
+    ) -> Option<u64> {
         let vector = Builder::new(self.function).ty(ty);
         let scratch = self.prober.procedure(&[vector; 2]);
         {
@@ -96,13 +141,7 @@ impl<'a> Meter<'a> {
 
             builder.append_to(body);
             let x = builder.binary(Binary::Add, copier.source(vector), invariants[0]);
-            let bound = if kind.has_constant { builder.splat(ty, 5) } else { invariants[1] };
-            copier.sink(match *op {
-                Op::ICmp { predicate, .. } => {
-                    builder.cast(Cast::SExt, builder.icmp(predicate, x, bound), ty)
-                }
-                _ => builder.binary(op.binary()?, x, bound),
-            });
+            copier.sink(work(&copier, x, invariants[1])?);
             builder.jump(body);
         }
         let probe = self.prober.finish(scratch).ok()?;
@@ -145,6 +184,16 @@ impl Pricer for RegionPricer<'_, '_> {
             own.zip(least).is_some_and(|(own, least)| own <= least)
         };
         self.meter.native.insert(kind.clone(), is_native);
+        is_native
+    }
+
+    fn converts_natively(&mut self, conversion: Conversion) -> bool {
+        if let Some(&known) = self.meter.native_conversions.get(&conversion) {
+            return known;
+        }
+        let length = self.meter.conversion_length(conversion);
+        let is_native = length.is_some_and(|length| length <= conversion.number.native_length());
+        self.meter.native_conversions.insert(conversion, is_native);
         is_native
     }
 }
