@@ -22,7 +22,7 @@ pub struct Meter<'a> {
     /// The function's instructions.
     pub size: usize,
     native: HashMap<Kind, bool>,
-    native_conversions: HashMap<Conversion, bool>,
+    conversions: HashMap<Conversion, Option<u64>>,
 }
 
 impl<'a> Meter<'a> {
@@ -33,8 +33,8 @@ impl<'a> Meter<'a> {
     ) -> Result<Self, Stop> {
         let stand_ins = prober.stand_ins()?;
         let size = function.instructions().count();
-        let (native, native_conversions) = Default::default();
-        Ok(Self { prober, function, lifted, stand_ins, size, native, native_conversions })
+        let (native, conversions) = Default::default();
+        Ok(Self { prober, function, lifted, stand_ins, size, native, conversions })
     }
 
     /// A pricer for the candidates of `cut`, which pays for its probes out of `budget`.
@@ -187,13 +187,12 @@ impl Pricer for RegionPricer<'_, '_> {
         is_native
     }
 
-    fn converts_natively(&mut self, conversion: Conversion) -> bool {
-        if let Some(&known) = self.meter.native_conversions.get(&conversion) {
+    fn conversion_length(&mut self, conversion: Conversion) -> Option<u64> {
+        if let Some(&known) = self.meter.conversions.get(&conversion) {
             return known;
         }
         let length = self.meter.conversion_length(conversion);
-        let is_native = length.is_some_and(|length| length <= conversion.number.native_length());
-        self.meter.native_conversions.insert(conversion, is_native);
-        is_native
+        self.meter.conversions.insert(conversion, length);
+        length
     }
 }

@@ -17,9 +17,9 @@ pub trait Pricer {
         false
     }
 
-    /// Whether the target has instructions for the canonical form of a conversion.
-    fn converts_natively(&mut self, _: Conversion) -> bool {
-        false
+    /// The instructions that the target takes for the canonical form of a conversion.
+    fn conversion_length(&mut self, _: Conversion) -> Option<u64> {
+        None
     }
 }
 

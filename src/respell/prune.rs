@@ -1,8 +1,8 @@
 //! Rules out moves that cannot pay, so that they cost no probe.
 
 use super::price::Pricer;
-use super::rules::{Conversion, Effect, Kind, Rule};
-use crate::region::{Cast, Node, Op, Order, Predicate, Region};
+use super::rules::{Conversion, Effect, Kind, Number, Rule};
+use crate::region::{Cast, Lanes, Node, Op, Order, Predicate, Region, Type};
 
 /// What is known about one kind of node.
 pub enum Pruning {
@@ -28,7 +28,7 @@ impl Pruning {
             |node: &Node| node.op == kind.op && region[node.args[0]].op == Op::Cast(Cast::Bit);
         let is_test = kind.op.is_compare() && !kind.ty.is_vector() && members().any(reads_a_mask);
         if is_test || !conversions.is_empty() {
-            let is_native = conversions.into_iter().all(|it| pricer.converts_natively(it));
+            let is_native = conversions.into_iter().all(|it| converts_natively(it, pricer));
             return Self::Converts { is_native };
         }
         if pricer.is_native(kind) {
@@ -90,4 +90,26 @@ impl Pruning {
             &Self::Any { is_widest, .. } => rule.effect != Effect::Subtracts || is_widest,
         }
     }
+}
+
+/// Whether the target has an instruction for a bitmask, and for what is then done with it.
+///
+/// That is asked of one register of bytes, so that a few probes serve all types. A back end may yet
+/// fail to use the instruction on a longer mask, so the bitmask is asked for at its own type too.
+fn converts_natively(Conversion { number, data }: Conversion, pricer: &mut impl Pricer) -> bool {
+    let bytes = Type::int(8).with_lanes(Lanes::Fixed(16));
+    let registers = (data.bytes().unwrap_or(0) as u64).div_ceil(16);
+    let mut takes_at_most = |limit, number, data| {
+        pricer.conversion_length(Conversion { number, data }).is_some_and(|length| length <= limit)
+    };
+    let limit = match number {
+        // These have shorter forms as soon as the bitmask takes a second instruction.
+        Number::AnyAll => return takes_at_most(1, Number::Bits, data),
+        Number::Bits | Number::Count | Number::Unpacked => 2,
+        // An empty mask needs a guard, and the result an extension.
+        Number::FirstLane => 4,
+    };
+    // Each further register takes a shift and an `or` besides.
+    takes_at_most(limit, number, bytes)
+        && (registers == 1 || takes_at_most(3 * registers, Number::Bits, data))
 }

@@ -34,20 +34,6 @@ pub enum Number {
     Unpacked,
 }
 
-impl Number {
-    /// The most instructions that the canonical form takes where a target has its own for it: one
-    /// for each of two registers and one to join them, and a little more for a count of zeros. Any
-    /// and all go by the bitmask alone, and have shorter forms as soon as that needs a join.
-    pub fn native_length(self) -> u64 {
-        match self {
-            Self::AnyAll => 1,
-            Self::Count | Self::Unpacked => 2,
-            Self::Bits => 3,
-            Self::FirstLane => 5,
-        }
-    }
-}
-
 /// A step between a number and the mask for vectors of type `data`, however it is spelled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Conversion {

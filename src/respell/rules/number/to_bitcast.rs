@@ -5,7 +5,7 @@
 //! It is a rule apart because it pays on the very targets where they cannot.
 
 use super::{first_lane, lane_count, pack, unpack};
-use crate::region::{Cast, Id, Op, Region};
+use crate::region::{Binary, Cast, Id, Op, Region};
 use crate::respell::rules::{Effect, Rewrite, Rule, Then};
 
 pub const RULE: Rule = Rule {
@@ -20,12 +20,17 @@ pub const RULE: Rule = Rule {
     ],
 };
 
+/// Applies `rewrite`, unless `id` comes straight from the `bitcast` of one mask.
 fn unless_done(region: &mut Region, id: Id, rewrite: Rewrite) -> Option<()> {
     let mut bits = id;
-    for outer in [Op::Popcount, Op::TrailingZeros, Op::LeadingZeros, Op::Cast(Cast::ZExt)] {
-        if region[bits].op == outer {
-            bits = region[bits].args[0];
-        }
+    while let Op::Popcount
+    | Op::TrailingZeros
+    | Op::LeadingZeros
+    | Op::Cast(Cast::ZExt)
+    | Op::Not
+    | Op::Binary { kind: Binary::Xor, .. } = region[bits].op
+    {
+        bits = region[bits].args[0];
     }
     let is_done = region.is_bitmask(bits) && region.halves(region[bits].args[0]).is_none();
     if is_done { None } else { rewrite(region, id) }
