@@ -18,6 +18,7 @@ mod search;
 mod seeds;
 mod slice;
 mod split;
+mod sums;
 mod tti;
 mod unit;
 

@@ -1,7 +1,8 @@
 //! Cuts a lifted function into regions that can be rewritten independently.
 //!
 //! A region's *members* are a connected network of values that can carry a complement, and every
-//! user of one. No instruction is a member of two regions. Around them lies *context*: what the
+//! user of one, and the [sums](super::sums) of their lanes.
+//! No instruction is a member of two regions. Around them lies *context*: what the
 //! rules need to read, and what the back end would fold into the members.
 //!
 //! ```llvm
@@ -15,6 +16,7 @@
 //!
 //! If `%d` is a compare, it is a member too, and so are its other users.
 
+use super::sums::Sums;
 use crate::region::{Binary, Block, Cast, Graph, Id, InFunction, Node, Op, Region, Site};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -48,7 +50,7 @@ impl Cut {
 pub fn split(function: &Function, seeds: &[Global], loop_limit: usize) -> Vec<Cut> {
     let mut splitter = Splitter::new(function);
     splitter.spread(seeds);
-    splitter.find_sums();
+    splitter.sums = Sums::find(function, &splitter.users, &splitter.carried);
     let cut = |&seed: &Global| {
         let members = Some(splitter.members(seed)).filter(|members| !members.is_empty())?;
         Some(splitter.cut(seed, &members, &splitter.with_context(&members, loop_limit)))
@@ -71,8 +73,7 @@ struct Splitter<'a> {
     users: Vec<Vec<Global>>,
     /// The values that a complement, or a count of true lanes, can reach.
     carried: Vec<bool>,
-    /// The values that are put together from masks' lanes on the way to a scalar.
-    summed: Vec<bool>,
+    sums: Sums,
     claimed: Vec<bool>,
 }
 
@@ -88,7 +89,7 @@ impl<'a> Splitter<'a> {
             function,
             users,
             carried: vec![false; function.len()],
-            summed: vec![false; function.len()],
+            sums: Sums::default(),
             claimed: vec![false; function.len()],
         }
     }
@@ -132,30 +133,6 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    /// Follows sums of lanes down from their masks, and keeps those that come to a scalar.
-    fn find_sums(&mut self) {
-        let function = self.function;
-        let mut is_sum = vec![false; function.len()];
-        let mut scalars = Vec::new();
-        let masks =
-            function.ids().filter(|&id| self.carried[id.index()] && has_lanes(function, id));
-        let mut pending = Vec::from_iter(masks.flat_map(|mask| &self.users[mask.index()]).copied());
-        pending.retain(|&user| weighs_lanes(function, user));
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut is_sum[id.index()], true) {
-                let users = self.users[id.index()].iter();
-                pending.extend(users.filter(|&&user| adds_up(function, user, &is_sum)));
-                scalars.extend((!function[id].ty.is_vector()).then_some(id));
-            }
-        }
-        let mut pending = scalars;
-        while let Some(id) = pending.pop() {
-            if is_sum[id.index()] && !std::mem::replace(&mut self.summed[id.index()], true) {
-                pending.extend(&function[id].args);
-            }
-        }
-    }
-
     /// Claims the members that are connected to `seed`.
     fn members(&mut self, seed: Global) -> BTreeSet<Global> {
         let mut members = BTreeSet::new();
@@ -168,15 +145,11 @@ impl<'a> Splitter<'a> {
             let args = self.function[id].args.iter();
             let is_store = |id: Global| matches!(self.function[id].op, Op::Store { .. });
             let is_shared = |id: Global| self.carried[id.index()] || is_store(id);
-            let is_summed = |id: Global| self.summed[id.index()];
-            pending.extend(args.filter(|&&arg| is_shared(arg) || is_summed(arg)));
-            let reads_sum = |user| is_summed(user) || ends_a_sum(self.function, user);
-            let is_scan = matches!(self.function[id].op, Op::TrailingZeros | Op::LeadingZeros);
-            let extends_scan =
-                |user: Global| is_scan && self.function[user].op == Op::Cast(Cast::ZExt);
-            let joins =
-                |user| is_shared(id) || is_summed(id) && reads_sum(user) || extends_scan(user);
-            pending.extend(self.users[id.index()].iter().filter(|&&user| joins(user)));
+            pending.extend(args.filter(|&&arg| is_shared(arg)));
+            if is_shared(id) {
+                pending.extend(&self.users[id.index()]);
+            }
+            pending.extend(self.sums.neighbours(id));
         }
         members
     }
@@ -231,7 +204,7 @@ impl<'a> Splitter<'a> {
         let joins_loads = members.iter().any(|&id| match function[id].op {
             Op::Store { .. } => true,
             Op::Shuffle(_) => function[id].ty.is_mask() && function.halves(id).is_some(),
-            Op::Binary { kind: Binary::Add | Binary::Or, .. } => self.summed[id.index()],
+            Op::Binary { kind: Binary::Add | Binary::Or, .. } => self.sums.neighbours(id).len() > 1,
             _ => self.is_accumulator(id),
         });
 
@@ -265,51 +238,6 @@ impl<'a> Splitter<'a> {
         region.tidy();
         Cut { region, nodes: ids.originals, blocks: blocks.originals, seed }
     }
-}
-
-/// Whether `id` is a vector mask, or one lane of it.
-fn has_lanes(function: &Function, id: Global) -> bool {
-    let node = &function[id];
-    let lane = if node.op == Op::Not { &function[node.args[0]] } else { node };
-    node.ty.is_mask() && (node.ty.is_vector() || lane.op == Op::Extract)
-}
-
-/// Whether `id`, which reads a mask, gives each lane a constant weight.
-fn weighs_lanes(function: &Function, id: Global) -> bool {
-    let node = &function[id];
-    match node.op {
-        Op::Cast(Cast::ZExt | Cast::SExt) => true,
-        Op::Select { .. } => node.args[1..].iter().all(|&arm| function.is_literal(arm)),
-        _ => function.is_bitmask(id),
-    }
-}
-
-/// Whether `id`, which reads a sum of lanes, is one too.
-fn adds_up(function: &Function, id: Global, is_sum: &[bool]) -> bool {
-    let args = &function[id].args;
-    match function[id].op {
-        Op::Cast(Cast::ZExt | Cast::Trunc) | Op::Not | Op::Popcount => true,
-        Op::Reduce(Binary::Add | Binary::Or) => true,
-        Op::Binary { kind: Binary::Shl | Binary::Xor, .. } => function.is_literal(args[1]),
-        Op::Binary { kind: Binary::Add | Binary::Or, .. } => {
-            args.iter().all(|it| is_sum[it.index()])
-        }
-        _ => false,
-    }
-}
-
-/// Whether a rule may want to redefine `id`, which reads a sum of lanes.
-fn ends_a_sum(function: &Function, id: Global) -> bool {
-    let node = &function[id];
-    !node.ty.is_vector()
-        && match node.op {
-            Op::TrailingZeros | Op::LeadingZeros => true,
-            Op::Binary { kind, .. } => matches!(kind, Binary::Add | Binary::Or),
-            Op::ICmp { predicate, .. } => {
-                predicate.is_equality() && function.is_literal(node.args[1])
-            }
-            _ => false,
-        }
 }
 
 /// If `id` picks different bits out of copies of a scalar, the two instructions that copy it.
