@@ -10,7 +10,7 @@
 //! This goes by opcodes alone. The rules read the weights.
 
 use crate::region::{Binary, Cast, Graph, Id, InFunction, Op};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 type Function = Graph<InFunction>;
 type Global = Id<InFunction>;
@@ -21,44 +21,38 @@ pub struct Sums {
 }
 
 impl Sums {
-    /// Follows sums down from the masks that are `carried`, and keeps those that come to a scalar.
+    /// Follows sums down from the masks that are `carried`, and keeps those that lead to something
+    /// that a rule could redefine.
     pub fn find(function: &Function, users: &[Vec<Global>], carried: &[bool]) -> Self {
-        let masks = function.ids().filter(|&id| carried[id.index()] && has_lanes(function, id));
-        let mut pending = Vec::from_iter(masks.flat_map(|mask| &users[mask.index()]).copied());
-        pending.retain(|&user| weighs_lanes(function, user));
-        // Each sum, and whether it would go away with its user. Only then is it worth adding to
-        // another, as a larger region makes every probe dearer.
-        let mut sums = BTreeMap::new();
-        while let Some(id) = pending.pop() {
-            let is_private = users[id.index()].len() == 1
-                && function[id].args.iter().all(|arg| sums.get(arg) != Some(&false));
-            if sums.insert(id, is_private).is_none() {
-                pending.extend(users[id.index()].iter().filter(|&&it| is_sum(function, it, &sums)));
-            }
-        }
-
+        let sums = follow(function, users, carried);
         let mut found = Self::default();
-        let is_scalar = |id: &Global| !function[*id].ty.is_vector();
-        for (&id, &is_private) in sums.iter().filter(|sum| is_scalar(sum.0)) {
+        let mut pending = Vec::new();
+        for (&id, &is_private) in sums.iter().filter(|sum| !function[*sum.0].ty.is_vector()) {
+            if adds(function, id) || matches!(function[id].op, Op::Reduce(_) | Op::Popcount) {
+                pending.push(id);
+            }
             for &user in users[id.index()].iter().filter(|user| !sums.contains_key(user)) {
                 if reads_a_number(function, user) || is_private && adds(function, user) {
                     found.join(id, user);
+                    pending.push(id);
                 }
             }
         }
-        for scan in function.ids().filter(|&id| is_scan(function, id)) {
+        // A number is as cheap to make at the width that it is extended to.
+        let scans = function.ids().filter(|&id| is_scan(function, id));
+        for number in scans.chain(pending.iter().copied()) {
             let is_extension = |user: &&Global| function[**user].op == Op::Cast(Cast::ZExt);
-            users[scan.index()]
-                .iter()
-                .filter(is_extension)
-                .for_each(|&user| found.join(scan, user));
+            for &user in users[number.index()].iter().filter(is_extension) {
+                found.join(number, user);
+            }
         }
-        let mut pending = Vec::from_iter(sums.keys().copied().filter(is_scalar));
+        let mut seen = HashSet::new();
         while let Some(id) = pending.pop() {
-            for &arg in function[id].args.iter().filter(|arg| sums.contains_key(arg)) {
-                pending
-                    .extend((!is_scalar(&arg) && found.neighbours(arg).is_empty()).then_some(arg));
-                found.join(arg, id);
+            if seen.insert(id) {
+                for &arg in function[id].args.iter().filter(|arg| sums.contains_key(arg)) {
+                    found.join(arg, id);
+                    pending.push(arg);
+                }
             }
         }
         found
@@ -73,6 +67,23 @@ impl Sums {
         self.neighbours.entry(one).or_default().push(other);
         self.neighbours.entry(other).or_default().push(one);
     }
+}
+
+/// Each sum, and whether it is *private*: it would go away with its one user. Only private sums are
+/// worth adding to others, as a larger region makes every probe dearer.
+fn follow(function: &Function, users: &[Vec<Global>], carried: &[bool]) -> BTreeMap<Global, bool> {
+    let masks = function.ids().filter(|&id| carried[id.index()] && has_lanes(function, id));
+    let mut pending = Vec::from_iter(masks.flat_map(|mask| &users[mask.index()]).copied());
+    pending.retain(|&user| weighs_lanes(function, user));
+    let mut sums = BTreeMap::new();
+    while let Some(id) = pending.pop() {
+        let is_private = users[id.index()].len() == 1
+            && function[id].args.iter().all(|arg| sums.get(arg) != Some(&false));
+        if sums.insert(id, is_private).is_none() {
+            pending.extend(users[id.index()].iter().filter(|&&it| is_sum(function, it, &sums)));
+        }
+    }
+    sums
 }
 
 /// Whether `id` is a vector mask, or one lane of it.

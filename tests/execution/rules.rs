@@ -8,7 +8,7 @@ use crate::common::template::Random;
 use crate::common::{self, definitions, opt, pipe, tool};
 use crate::target::{Bench, TARGETS, Target, table};
 
-/// `force=N` is swept up to here, which is the most variants that a rule has.
+/// `force=N` is swept up to here, which is enough for every variant to fire on some input.
 const PROPOSALS: usize = 4;
 
 #[test]

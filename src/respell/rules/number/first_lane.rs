@@ -17,11 +17,14 @@ pub const RULE: Rule = Rule {
     variants: &[
         |region, id| rewrite(region, id, by_parts),
         |region, id| rewrite(region, id, by_word),
-        |region, id| rewrite(region, id, by_minimum),
+        |region, id| {
+            rewrite(region, id, |at, scan| by_minimum(at, scan, REGISTER / scan.mask.lanes))
+        },
         |region, id| {
             (region[id].op != Op::FirstLane).then_some(())?;
             rewrite(region, id, by_intrinsic)
         },
+        |region, id| rewrite(region, id, |at, scan| by_minimum(at, scan, scan.mask.width)),
     ],
 };
 
@@ -104,9 +107,10 @@ fn by_word(at: &mut Cursor, scan: &Scan) -> Option<Id> {
     Some(at.binary_with(Binary::LShr, zeros, bits_per_lane.ilog2().into()))
 }
 
-fn by_minimum(at: &mut Cursor, Scan { mask, order, .. }: &Scan) -> Option<Id> {
+/// In lanes of `bits`, if that is at least a byte and no more than the mask has.
+fn by_minimum(at: &mut Cursor, Scan { mask, order, .. }: &Scan, bits: u32) -> Option<Id> {
     any_all::reduce_tests_of(at.region, mask);
-    let bits = (REGISTER / mask.lanes).clamp(8, mask.width);
+    let bits = bits.clamp(8, mask.width);
     let place = |lane| order.place(lane, mask.lanes).into();
     let places = mask.select(at, bits, place, mask.lanes.into());
     Some(at.reduce(Binary::UMin, places))
