@@ -148,3 +148,11 @@ pub fn aborts_on(ty: Type, is_passed: bool, backend: &Backend) -> bool {
         && (ty.is_mask() && is_passed || ty.element == Element::Double)
         && backend.has_feature("mve")
 }
+
+/// Without an FPU it also aborts on some selects between 64-bit integer lanes, again with no report.
+pub fn aborts_on_select(ty: Type, backend: &Backend) -> bool {
+    ty.is_vector()
+        && ty.bits() == 64
+        && backend.has_feature("mve")
+        && !backend.has_feature("mve.fp")
+}

@@ -226,13 +226,14 @@ impl<'a> Vet<'a> {
             | LLVMSRem => types().all(|ty| ty.bits() <= 64),
             // Some back ends hang on a `half` or `bfloat` compare that they cannot do natively.
             LLVMFCmp => types().all(|ty| ty.bits() > 0 || !ty.is_vector()),
+            LLVMSelect => !bugs::aborts_on_select(inst.ty().describe(), self.backend),
             LLVMRet | LLVMBr | LLVMSwitch | LLVMUnreachable | LLVMResume | LLVMLandingPad
             | LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr
             | LLVMXor | LLVMFNeg | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv | LLVMAlloca
             | LLVMLoad | LLVMStore | LLVMGetElementPtr | LLVMTrunc | LLVMZExt | LLVMSExt
             | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMBitCast | LLVMICmp
-            | LLVMPHI | LLVMSelect | LLVMFreeze | LLVMExtractElement | LLVMInsertElement
-            | LLVMShuffleVector | LLVMExtractValue | LLVMInsertValue => true,
+            | LLVMPHI | LLVMFreeze | LLVMExtractElement | LLVMInsertElement | LLVMShuffleVector
+            | LLVMExtractValue | LLVMInsertValue => true,
             _ => false,
         }
     }
