@@ -43,6 +43,10 @@ impl Host {
 
     /// TargetTransformInfo's reciprocal throughput, or `None` if the target cannot lower it.
     pub fn cost(&self, instruction: Instruction) -> Option<u64> {
+        let mut values = instruction.operands().chain([*instruction]);
+        if values.any(|it| it.ty().describe().is_scalable()) && !self.has_scalable_vectors() {
+            return None;
+        }
         // SAFETY: the host and the instruction are live.
         unsafe { shim::polarityInstructionCost(self.raw, instruction.raw) }.try_into().ok()
     }
