@@ -51,6 +51,10 @@ pub const LARGEST_CONFIRMATION: usize = 2000;
 /// The most instructions in a loop that `polarity-loops` reads: 64 unrolled compares of two arrays.
 pub const LARGEST_LOOP: usize = 1200;
 
+/// The instructions that a change must save around a loop, if it saves none inside. Two loops of one
+/// length need not run equally fast, and a smaller saving is not worth that risk.
+pub const AROUND_LOOP_SAVING: u64 = 4;
+
 /// The most loops that are vectorised in one function, whose analyses are redone after each.
 pub const MOST_LOOPS: usize = 64;
 

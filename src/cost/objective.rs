@@ -1,7 +1,7 @@
 //! Decides which of two costs is better.
 
 use super::{Cost, Schedule};
-use crate::policy::{LIGHTER_MARGIN, TRADE_MARGIN};
+use crate::policy::{AROUND_LOOP_SAVING, LIGHTER_MARGIN, TRADE_MARGIN};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Objective {
@@ -35,6 +35,7 @@ impl Objective {
             Self::Instructions => {
                 after.weighted < before.weighted && after.expected <= before.expected
             }
+            Self::PartOfLoop | Self::Loop if gains_around_loops(before, after) => true,
             Self::PartOfLoop => {
                 Self::Instructions.is_gain(before, after)
                     && after.weighted_in_loops() < before.weighted_in_loops()
@@ -52,4 +53,14 @@ impl Objective {
             }
         }
     }
+}
+
+/// Whether the code around the loops gets much shorter, at no cost to the loops. A search's last
+/// step belongs to the region of its loop's mask, but runs only once.
+fn gains_around_loops(before: &Cost, after: &Cost) -> bool {
+    let around = |cost: &Cost| cost.instructions - cost.in_loops;
+    around(after) + AROUND_LOOP_SAVING <= around(before)
+        && after.weighted_in_loops() <= before.weighted_in_loops()
+        && after.expected <= before.expected
+        && before.changed_cycles(after).is_none_or(|[old, new]| new <= old)
 }
