@@ -108,16 +108,20 @@ impl Mask {
         Some((at.regroup(lanes, WORD), bits))
     }
 
-    /// Concatenates what `widen` makes of each piece and the number of its first lane. That is built
-    /// beside the piece, because back ends lose a mask's width when it is joined or leaves its block.
+    /// Concatenates what `widen` makes of each piece and the number of its first lane. Back ends lose
+    /// the width of masks that are joined first.
     fn piece_by_piece(&self, at: &mut Cursor, widen: impl Fn(&mut Cursor, Id, u32) -> Id) -> Id {
-        let firsts = (0..self.lanes).step_by(self.lanes as usize / self.pieces.len());
-        let widened = self.pieces.iter().zip(firsts).map(|(&piece, first)| {
-            let at = &mut at.beside(piece);
+        let widen = |at: &mut Cursor, piece, first| {
             let piece = if self.inverted { at.not(piece) } else { piece };
             widen(at, piece, first)
-        });
-        let widened: Vec<Id> = widened.collect();
+        };
+        // Beside the mask, the work can be shared by its users in other blocks.
+        if let [whole] = self.pieces[..] {
+            return widen(&mut at.beside(whole), whole, 0);
+        }
+        let firsts = (0..self.lanes).step_by(self.lanes as usize / self.pieces.len());
+        let widened = self.pieces.iter().zip(firsts).map(|(&piece, first)| widen(at, piece, first));
+        let widened = Vec::from_iter(widened);
         at.concatenate(&widened)
     }
 }
