@@ -75,6 +75,35 @@ struct Unwrapper final : SCEVRewriteVisitor<Unwrapper> {
   }
 };
 
+/// A number of iterations for which `A Holds B` is certain, where `A` is an
+/// induction. ScalarEvolution gives up if that might step over `B` or wrap,
+/// as it seeks the exact count.
+const SCEV *iterationsWhile(ScalarEvolution &SE, const Loop *L,
+                            CmpInst::Predicate Holds, const SCEV *A,
+                            const SCEV *B) {
+  if (SE.isLoopInvariant(A, L)) {
+    std::swap(A, B);
+    Holds = CmpInst::getSwappedPredicate(Holds);
+  }
+  auto *AR = dyn_cast<SCEVAddRecExpr>(A);
+  auto *Step = AR && AR->getLoop() == L
+                   ? dyn_cast<SCEVConstant>(AR->getStepRecurrence(SE))
+                   : nullptr;
+  if (!Step || !SE.isLoopInvariant(B, L))
+    return nullptr;
+  bool IsDown = Step->getAPInt().isNegative();
+  const SCEV *Low = IsDown ? B : AR->getStart(),
+             *High = IsDown ? AR->getStart() : B;
+  if (IsDown ? ICmpInst::isGT(Holds) || ICmpInst::isGE(Holds)
+             : ICmpInst::isLT(Holds) || ICmpInst::isLE(Holds))
+    High = ICmpInst::isSigned(Holds) ? SE.getSMaxExpr(Low, High)
+                                     : SE.getUMaxExpr(Low, High);
+  else if (Holds != CmpInst::ICMP_NE)
+    return nullptr;
+  return SE.getUDivExpr(SE.getMinusSCEV(High, Low),
+                        SE.getConstant(Step->getAPInt().abs()));
+}
+
 const SCEV *ifExpandable(Host H, const SCEV *S) {
   auto &SE = get<ScalarEvolutionAnalysis>(H);
   return !isa<SCEVCouldNotCompute>(S) && makeExpander(SE).isSafeToExpand(S)
@@ -137,6 +166,20 @@ bool polarityAffine(Host H, Loop *L, Value *V, Affine *Out) {
          (!Out->Limit || ifExpandable(H, Out->Limit));
 }
 
+/// `Base`, if `Pointer` is `Base + Bytes * (i / Period)` in iteration `i`.
+const SCEV *polarityStaircase(Host H, Loop *L, Value *Pointer, unsigned Bytes,
+                              unsigned Period) {
+  auto &SE = get<ScalarEvolutionAnalysis>(H);
+  Type *Index = SE.getEffectiveSCEVType(Pointer->getType());
+  const SCEV *I = SE.getAddRecExpr(SE.getZero(Index), SE.getOne(Index), L,
+                                   SCEV::FlagAnyWrap);
+  const SCEV *Offset =
+      SE.getMulExpr(SE.getConstant(Index, Bytes),
+                    SE.getUDivExpr(I, SE.getConstant(Index, Period)));
+  const SCEV *Base = SE.getMinusSCEV(SE.getSCEV(Pointer), Offset);
+  return SE.isAvailableAtLoopEntry(Base, L) ? ifExpandable(H, Base) : nullptr;
+}
+
 const SCEV *polarityLatchCount(Host H, Loop *L) {
   return ifExpandable(
       H, get<ScalarEvolutionAnalysis>(H).getExitCount(L, L->getLoopLatch()));
@@ -151,31 +194,24 @@ const SCEV *polarityIterationsBefore(Host H, Loop *L, ICmpInst *Cmp,
   const SCEV *Count =
       SE.computeExitLimitFromCond(L, Cmp, Outcome, /*ControlsOnlyExit=*/false)
           .ExactNotTaken;
-  // ScalarEvolution gives up on `p != end` if p might step over the end.
-  if (isa<SCEVCouldNotCompute>(Count) && Cmp->isEquality() &&
-      Cmp->isTrueWhenEqual() == Outcome) {
-    auto Integer = [&](Value *V) {
-      return V->getType()->isPointerTy()
-                 ? SE.getPtrToIntExpr(SE.getSCEV(V),
-                                      SE.getEffectiveSCEVType(V->getType()))
-                 : SE.getSCEV(V);
-    };
-    const SCEV *A = Integer(Cmp->getOperand(0)),
-               *B = Integer(Cmp->getOperand(1));
-    if (isa<SCEVCouldNotCompute>(A) || isa<SCEVCouldNotCompute>(B))
+  if (!isa<SCEVCouldNotCompute>(Count))
+    return ifExpandable(H, Count);
+  Unwrapper Wide(SE, L);
+  const SCEV *Sides[2];
+  for (int Side : {0, 1}) {
+    const SCEV *S = SE.getSCEV(Cmp->getOperand(Side));
+    if (S->getType()->isPointerTy())
+      S = SE.getPtrToIntExpr(S, SE.getEffectiveSCEVType(S->getType()));
+    if (isa<SCEVCouldNotCompute>(S))
       return nullptr;
-    auto *Gap = dyn_cast<SCEVAddRecExpr>(SE.getMinusSCEV(A, B));
-    if (auto *Step = Gap && Gap->getLoop() == L
-                         ? dyn_cast<SCEVConstant>(Gap->getStepRecurrence(SE))
-                         : nullptr) {
-      const APInt &By = Step->getAPInt();
-      const SCEV *Start = Gap->getStart();
-      Count =
-          SE.getUDivExpr(By.isNegative() ? Start : SE.getNegativeSCEV(Start),
-                         SE.getConstant(By.abs()));
-    }
+    Sides[Side] = Wide.visit(S);
   }
-  return ifExpandable(H, Count);
+  Count = iterationsWhile(
+      SE, L, Outcome ? Cmp->getInversePredicate() : Cmp->getPredicate(),
+      Sides[0], Sides[1]);
+  if (Count && Wide.Limit)
+    Count = SE.getUMinFromMismatchedTypes(Count, Wide.Limit);
+  return Count ? ifExpandable(H, Count) : nullptr;
 }
 
 bool polarityAsInteger(const SCEV *S, int64_t *Out) {

@@ -37,6 +37,15 @@ impl Host {
         })
     }
 
+    /// The start of `pointer`, if it moves on by `bytes` after every `period` iterations.
+    pub fn staircase(&self, of: Loop, pointer: Value, bytes: u32, period: u32) -> Option<Scev<'_>> {
+        assert!(matches!(pointer.ty().shape(), Shape::Pointer { .. }) && period > 0);
+        // SAFETY: all are live, and the value is a pointer.
+        Scev::or_none(unsafe {
+            shim::polarityStaircase(self.raw, of.raw, pointer.raw, bytes, period)
+        })
+    }
+
     /// How many times the latch goes round before it leaves, if no other exit is taken first.
     pub fn latch_count(&self, of: Loop) -> Option<Scev<'_>> {
         of.latch()?;

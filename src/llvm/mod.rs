@@ -25,6 +25,7 @@ pub use backend::{Backend, Bytes, MachineBlock, Subtarget, Work};
 pub use backend::{Demand, Operand};
 pub use body::Body;
 pub use builder::Builder;
+pub use evolution::Affine;
 pub use function::{Attribute, FUNCTION_INDEX};
 pub use handle::{BasicBlock, Function, Instruction, Loop, Scev, Ty, Use, Value};
 pub use host::Host;

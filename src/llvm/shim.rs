@@ -185,6 +185,13 @@ unsafe extern "C" {
         value: LLVMValueRef,
         out: &mut Affine,
     ) -> bool;
+    pub fn polarityStaircase(
+        host: Host,
+        of: *mut c_void,
+        pointer: LLVMValueRef,
+        bytes: c_uint,
+        period: c_uint,
+    ) -> *mut c_void;
     pub fn polarityLatchCount(host: Host, of: *mut c_void) -> *mut c_void;
     pub fn polarityIterationsBefore(
         host: Host,

@@ -21,19 +21,17 @@ pub const ZERO: Bit = Bit::Known(false);
 pub struct Bits(HashMap<Expr, Vec<Bit>>);
 
 impl Bits {
-    pub fn of(&mut self, exprs: &mut Exprs, expr: Expr) -> Vec<Bit> {
-        if let Some(bits) = self.0.get(&expr) {
-            return bits.clone();
+    pub fn of(&mut self, exprs: &mut Exprs, root: Expr) -> Vec<Bit> {
+        for expr in exprs.closure(&[root]) {
+            if !self.0.contains_key(&expr) {
+                let own = (0..exprs[expr].ty.bits()).map(|bit| Bit::Of(expr, bit));
+                self.0.insert(expr, self.follow(exprs, expr).unwrap_or_else(|| own.collect()));
+            }
         }
-        let size = exprs[expr].ty.bits();
-        let bits = self
-            .follow(exprs, expr)
-            .unwrap_or_else(|| (0..size).map(|bit| Bit::Of(expr, bit)).collect());
-        self.0.insert(expr, bits.clone());
-        bits
+        self.0[&root].clone()
     }
 
-    fn follow(&mut self, exprs: &mut Exprs, expr: Expr) -> Option<Vec<Bit>> {
+    fn follow(&self, exprs: &mut Exprs, expr: Expr) -> Option<Vec<Bit>> {
         let node = exprs[expr].clone();
         let size = node.ty.bits() as usize;
         if let Op::Constant(value) = node.op {
@@ -42,8 +40,8 @@ impl Bits {
         if size == 1 || !matches!(node.op, Op::Binary(_) | Op::Cast(_) | Op::Select) {
             return None;
         }
-        let args: Vec<Vec<Bit>> = node.args.iter().map(|&arg| self.of(exprs, arg)).collect();
-        let a = &args[0];
+        let args: Vec<&[Bit]> = node.args.iter().map(|arg| &self.0[arg][..]).collect();
+        let a = args[0];
         let moved = |by: i64, fill| {
             let bit = |to: usize| {
                 usize::try_from(to as i64 + by).map_or(ZERO, |from| *a.get(from).unwrap_or(&fill))
@@ -63,7 +61,7 @@ impl Bits {
                     (Bit::Known(true), &other) | (&other, Bit::Known(true)) => other,
                     _ => Bit::Of(expr, bit),
                 };
-                Some((0..).zip(a.iter().zip(&args[1])).map(and).collect())
+                Some((0..).zip(a.iter().zip(args[1])).map(and).collect())
             }
             // The three agree where no bit is set on both sides.
             Op::Binary(Binary::Or | Binary::Add | Binary::Xor) => {
@@ -71,7 +69,7 @@ impl Bits {
                     (&ZERO, &other) | (&other, &ZERO) => Some(other),
                     _ => None,
                 };
-                a.iter().zip(&args[1]).map(either).collect()
+                a.iter().zip(args[1]).map(either).collect()
             }
             Op::Select => {
                 let pick = |(bit, (&x, &y)): (u32, (&Bit, &Bit))| match (x, y) {
@@ -80,7 +78,7 @@ impl Bits {
                     (Bit::Known(_), Bit::Known(false)) => a[0],
                     _ => Bit::Of(expr, bit),
                 };
-                Some((0..).zip(args[1].iter().zip(&args[2])).map(pick).collect())
+                Some((0..).zip(args[1].iter().zip(args[2])).map(pick).collect())
             }
             _ => None,
         }

@@ -14,6 +14,8 @@ pub struct Control<'ir> {
     pub masks: HashMap<BasicBlock<'ir>, Expr>,
     /// The conditions on data under which an iteration leaves, in the order that it tests them.
     pub exits: Vec<Expr>,
+    /// Whether one of them needs a load that the source might not have done by then.
+    pub has_guarded_exit: bool,
     /// No other exit is taken in as many iterations as the least of these.
     pub limits: Vec<Scev<'ir>>,
     /// The iteration at whose very end the latch leaves.
@@ -78,6 +80,15 @@ pub fn read_control<'ir>(
     Ok(walk.control)
 }
 
+/// Reads `value` as another rotated to the left, which is how LLVM makes a switch dense.
+fn without_rotation(value: Value) -> Option<(Value, u32)> {
+    let rotation = value
+        .as_instruction()
+        .filter(|inst| inst.intrinsic() == Some("fshl") && inst.operand(0) == inst.operand(1))?;
+    let turn = u32::try_from(rotation.operand(2).as_int()?).ok()?;
+    Some((rotation.operand(0), turn % value.ty().describe().bits()))
+}
+
 struct Walk<'a, 'ir> {
     host: &'ir Host,
     of: Loop<'ir>,
@@ -92,7 +103,10 @@ impl<'ir> Walk<'_, 'ir> {
         end: Instruction<'ir>,
         targets: &[BasicBlock<'ir>],
     ) -> Result<Expr, Refusal> {
-        let tested = self.reader.read(end.operand(0))?;
+        let (tested, turn) = without_rotation(end.operand(0))
+            .filter(|_| end.opcode() == Opcode::LLVMSwitch)
+            .unwrap_or((end.operand(0), 0));
+        let tested = self.reader.read(tested)?;
         let exprs = &mut self.reader.code.exprs;
         let mut successors = end.block().successors().map(|next| targets.contains(&next));
         let is_first = successors.next() == Some(true);
@@ -101,7 +115,12 @@ impl<'ir> Walk<'_, 'ir> {
         }
         // The first successor of a switch is its default, from which the other cases are exceptions.
         let cases = end.case_values().into_iter().zip(successors).filter(|case| case.1 != is_first);
-        let values = cases.filter_map(|(value, _)| value.as_int()).collect();
+        let bits = exprs[tested].ty.bits();
+        let turned_back = |value: i64| {
+            let value = u128::from(value as u64 & u64::MAX >> (64 - bits));
+            (value >> turn | value << (bits - turn)) as i64
+        };
+        let values = cases.filter_map(|(value, _)| value.as_int()).map(turned_back).collect();
         let is_exception = exprs.one_of(tested, values);
         if exprs.alternatives(is_exception).len() > LARGEST_SWITCH {
             return Err("it has a switch with too many cases");
@@ -143,5 +162,15 @@ impl<'ir> Walk<'_, 'ir> {
         let exprs = &mut self.reader.code.exprs;
         let exit = exprs.and(mask, condition);
         self.control.exits.extend(exprs.alternatives(exit));
+        let (needed, loads) = (exprs.closure(&[exit]), &self.reader.loads);
+        let always_runs = |load: Instruction<'ir>| {
+            self.control
+                .masks
+                .get(&load.block())
+                .is_some_and(|&mask| exprs.as_constant(mask) == Some(-1))
+        };
+        let is_done = |load: Expr| loads.iter().any(|own| own.0 == load && always_runs(own.1));
+        self.control.has_guarded_exit |=
+            loads.iter().any(|load| needed.contains(&load.0) && !is_done(load.0));
     }
 }

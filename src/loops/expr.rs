@@ -25,7 +25,7 @@ pub enum Op<'ir> {
     /// A load that is the same in every iteration.
     InvariantLoad(Access),
     Load(Access),
-    /// A phi of the header.
+    /// A phi of the header, or a load of what earlier iterations have stored.
     Phi(Instruction<'ir>),
     Induction {
         start: i64,
@@ -98,6 +98,10 @@ impl<'ir> Exprs<'ir> {
 
     pub fn is_invariant(&self, expr: Expr) -> bool {
         !self[expr].loads && !self[expr].recurs
+    }
+
+    pub fn has_phi(&self, expr: Expr) -> bool {
+        self.closure(&[expr]).into_iter().any(|part| matches!(self[part].op, Op::Phi(_)))
     }
 
     /// `roots` and all that they depend on, operands first.

@@ -4,6 +4,7 @@ use super::Refusal;
 use super::expr::{Access, Expr, Exprs, Op};
 use super::recognise::{Recipe, Work};
 use super::sweep::{Sweep, Tiers, Write};
+use super::uses::pack::{Bitmap, Update};
 use super::widen::{Shape, Widener};
 use crate::llvm::{Host, Value};
 use crate::policy::{NEAR_ELEMENTS, REGISTERS_PER_STEP, TAIL_LANES};
@@ -169,7 +170,9 @@ fn check_write(host: &Host, recipe: &Recipe, sweep: &Sweep, tiers: &Tiers) -> Re
                 false => Ok(()),
             }
         }
-        Some(Write::Bitmap(word, _)) if tiers.main.elements() == word.size() => {
+        Some(Write::Bitmap(Bitmap { word, update: Update::Replace, .. }))
+            if tiers.main.elements() == word.size() =>
+        {
             Err("its words are wide enough one by one")
         }
         _ => Ok(()),

@@ -67,7 +67,7 @@ impl Pricer<'_> {
             }
             // Where its branch is predicted, a conditional store costs little more than its test.
             Work::Sweep(Sweep { write: Some(Write::Conditional(store)), .. }) => {
-                let test = Search { exits: vec![store.mask], mask: store.mask };
+                let test = Search { exits: vec![store.mask], mask: store.mask, flag: None };
                 (self.search(task.at(Shape::SCALAR), &test)?, self.bitmask(task, store.mask)?)
             }
             Work::Sweep(_) | Work::Words { .. } => {

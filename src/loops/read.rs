@@ -2,7 +2,7 @@
 
 use super::Refusal;
 use super::expr::{Access, Expr, Exprs, Op};
-use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev, Shape, Value};
+use crate::llvm::{Affine, BasicBlock, Host, Instruction, Loop, Opcode, Scev, Shape, Value};
 use crate::policy::{LARGEST_LOOP, LEAST_PACK};
 use crate::region::{self, Binary, InRegion, Type};
 use std::collections::HashMap;
@@ -87,9 +87,24 @@ impl<'ir> Reader<'ir> {
     }
 
     fn instruction(&mut self, inst: Instruction<'ir>, ty: Type) -> Result<Expr, Refusal> {
-        if let Some(induction) = self.induction(inst) {
-            return Ok(self.code.exprs.intern(induction, ty, &[]));
+        let affine = self.within.and_then(|within| self.host.affine(within, *inst));
+        let Some((start, Affine { step, limit, .. })) =
+            affine.filter(|own| own.step != 0).and_then(|own| Some((own.start.as_int()?, own)))
+        else {
+            return self.operation(inst, ty);
+        };
+        // `i & 7` is an induction for eight iterations, but says more as it is written.
+        if limit.is_some()
+            && let Ok(expr) = self.operation(inst, ty)
+            && !self.code.exprs.has_phi(expr)
+        {
+            return Ok(expr);
         }
+        self.limits.extend(limit);
+        Ok(self.code.exprs.intern(Op::Induction { start, step }, ty, &[]))
+    }
+
+    fn operation(&mut self, inst: Instruction<'ir>, ty: Type) -> Result<Expr, Refusal> {
         let name = inst.intrinsic().unwrap_or(inst.opcode_name());
         let (op, arity) = match (name, inst.op::<InRegion>()) {
             ("load", _) => return self.load(inst, ty),
@@ -121,11 +136,11 @@ impl<'ir> Reader<'ir> {
         Ok(self.code.exprs.make(op, ty, &args))
     }
 
-    fn induction(&mut self, inst: Instruction<'ir>) -> Option<Op<'ir>> {
-        let affine = self.host.affine(self.within?, *inst).filter(|affine| affine.step != 0)?;
-        let start = affine.start.as_int()?;
-        self.limits.extend(affine.limit);
-        Some(Op::Induction { start, step: affine.step })
+    /// Has `inst` read as a value that the loop carries, of which nothing is known.
+    pub fn read_as_carried(&mut self, inst: Instruction<'ir>) -> Expr {
+        let expr = self.code.exprs.intern(Op::Phi(inst), inst.ty().describe(), &[]);
+        self.values.insert(*inst, expr);
+        expr
     }
 
     fn phi(&mut self, phi: Instruction<'ir>, ty: Type) -> Result<Expr, Refusal> {

@@ -6,12 +6,12 @@
 //! ```
 
 use super::Refusal;
-use super::bits::Bits;
+use super::bits::{Bit, Bits};
 use super::control::{Control, read_control};
 use super::expr::{Access, Expr, Op};
-use super::read::{Code, Reader};
+use super::read::{Array, Code, Reader};
 use super::sweep::{Sweep, Write};
-use super::uses::pack::{self, Word};
+use super::uses::pack::{self, Bitmap, Update, Word};
 use super::uses::search::{self, Search};
 use super::uses::store::Store;
 use super::uses::{count, flag};
@@ -104,9 +104,12 @@ pub fn recognise<'ir>(host: &'ir Host, of: Loop<'ir>) -> Result<Recipe<'ir>, Ref
     let written = store.map(|store| parts.written(store)).transpose()?;
     parts.group = parts.group()?;
     parts.resolve_carried()?;
-    let work = match (parts.control.exits.is_empty(), &written) {
+    let work = match (parts.control.exits.is_empty(), written) {
         (false, None) if parts.phis.is_empty() => Work::Search(parts.search()?),
         (false, _) => return Err("it both leaves early and has a result or a store"),
+        (true, None) if parts.has_guarded_load() => {
+            Work::Search(parts.short_circuit().ok_or(GUARDED)?)
+        }
         (true, None) => parts.sweep(None).or_else(|why| parts.words().ok_or(why))?,
         (true, Some(written)) => parts.sweep(Some(written))?,
     };
@@ -147,17 +150,56 @@ struct Parts<'ir> {
 }
 
 impl<'ir> Parts<'ir> {
-    fn written(&mut self, store: Instruction<'ir>) -> Result<Store, Refusal> {
-        let ty = store.operand(0).ty().describe();
-        let to = self.reader.access(store, store.operand(1), ty)?;
-        if self.reader.code.arrays[to.array].stride * 8 != i64::from(ty.bits()) {
-            return Err("its store does not go up through memory element by element");
+    /// A store to `words[i / size]`, of which the loop sets a bit in each iteration.
+    fn bit_by_bit(&mut self, store: Instruction<'ir>) -> Option<Bitmap> {
+        let (ty, pointer) = (store.operand(0).ty().describe(), store.operand(1));
+        (ty.is_int() && !ty.is_vector() && matches!(ty.bits(), 8 | 16 | 32 | 64)).then_some(())?;
+        let start = self.host.staircase(self.of, pointer, ty.bits() / 8, ty.bits())?;
+        let mut before = store.block().instructions().take_while(|&inst| inst != store);
+        let old = before.find(|inst| {
+            inst.opcode() == Opcode::LLVMLoad
+                && inst.operand(0) == pointer
+                && inst.ty() == store.operand(0).ty()
+        })?;
+        let alignment = store.plain_alignment()?.min(old.plain_alignment()?).min(ty.bits() / 8);
+        let old = self.reader.read_as_carried(old);
+        let value = self.reader.read(store.operand(0)).ok()?;
+        let Code { exprs, arrays } = &mut self.reader.code;
+        arrays.push(Array { start, stride: 0, pointer, alignment });
+        let to = Access { array: arrays.len() - 1, offset: 0 };
+        Bitmap::bit_by_bit(
+            exprs,
+            Store { mask: self.control.masks[&store.block()], value, to },
+            old,
+        )
+    }
+
+    fn written(&mut self, store: Instruction<'ir>) -> Result<Write, Refusal> {
+        if let Some(bitmap) = self.bit_by_bit(store) {
+            return Ok(Write::Bitmap(bitmap));
         }
-        Ok(Store {
-            mask: self.control.masks[&store.block()],
-            value: self.reader.read(store.operand(0))?,
+        let ty = store.operand(0).ty().describe();
+        if ty.is_vector() {
+            return Err("it is vector code already");
+        }
+        let to = self.reader.access(store, store.operand(1), ty)?;
+        match self.reader.code.arrays[to.array].stride {
+            0 => return Err("it keeps a result in memory"),
+            stride if stride.unsigned_abs() != u64::from(ty.bits() / 8) => return Err(STRIDED),
+            _ => {}
+        }
+        let (mask, value) =
+            (self.control.masks[&store.block()], self.reader.read(store.operand(0))?);
+        let exprs = &mut self.reader.code.exprs;
+        if exprs.as_constant(mask) != Some(-1) {
+            return Ok(Write::Conditional(Store { mask, value, to }));
+        }
+        let word = Word::recognise(exprs, &mut Bits::default(), value).filter(Word::is_full);
+        Ok(Write::Bitmap(Bitmap {
+            word: word.ok_or("it stores for every element")?,
             to,
-        })
+            update: Update::Replace,
+        }))
     }
 
     fn group(&self) -> Result<i64, Refusal> {
@@ -196,37 +238,73 @@ impl<'ir> Parts<'ir> {
 
     fn search(&mut self) -> Result<Search, Refusal> {
         let exprs = &mut self.reader.code.exprs;
+        if self.control.has_guarded_exit {
+            return Err(GUARDED);
+        }
         let exits = exprs.reroll(&self.control.exits, self.group).ok_or(STRIDED)?;
-        Ok(Search { mask: exprs.any(&exits), exits })
+        Ok(Search { mask: exprs.any(&exits), exits, flag: None })
     }
 
-    fn sweep(&mut self, written: Option<&Store>) -> Result<Work, Refusal> {
+    fn is_certain(&self, load: Expr) -> bool {
+        let always_runs =
+            |block| self.reader.code.exprs.as_constant(self.control.masks[&block]) == Some(-1);
+        self.reader.loads.iter().any(|own| own.0 == load && always_runs(own.1.block()))
+    }
+
+    fn has_guarded_load(&self) -> bool {
+        self.reader.loads.iter().any(|load| !self.is_certain(load.0))
+    }
+
+    /// `ok = ok && a[i] < k` loads only until its flag changes, so it is a search for that change.
+    fn short_circuit(&mut self) -> Option<Search> {
+        let &[(_, leaf, next)] = &self.phis[..] else {
+            return None;
+        };
+        let exprs = &mut self.reader.code.exprs;
+        let guard = self.control.masks[&self.reader.loads.last()?.1.block()];
+        let flag = exprs[leaf].ty.is_mask().then_some(guard == leaf)?;
+        let before = exprs.truth(flag);
+        let mut unchanged =
+            |expr| exprs.rebuild(expr, 0, |_, own| if own == leaf { before } else { own });
+        for block in self.host.loop_blocks(self.of) {
+            self.control.masks.entry(block).and_modify(|mask| *mask = unchanged(*mask));
+        }
+        let next = unchanged(next);
+        let changes = if flag { exprs.not(next) } else { next };
+        self.control.exits = exprs.alternatives(changes);
+        Some(Search { flag: Some(flag), ..self.search().ok()? })
+    }
+
+    fn sweep(&mut self, write: Option<Write>) -> Result<Work, Refusal> {
         let (exprs, group) = (&mut self.reader.code.exprs, self.group);
         let reduction = |&(_, phi, next): &(_, Expr, Expr)| {
             // A flag's steps overlap, and would see what a store has written.
             count::recognise(exprs, phi, next, group)
-                .or_else(|| flag::recognise(exprs, phi, next, group).filter(|_| written.is_none()))
+                .or_else(|| flag::recognise(exprs, phi, next, group).filter(|_| write.is_none()))
         };
         let reductions = self.phis.iter().map(reduction).collect::<Option<Vec<_>>>();
         let reductions =
             reductions.ok_or("it has a result that is not a count, a flag or a bitmap")?;
-        let write = match written {
+        let elements = match &write {
             None if reductions.is_empty() => return Err("it has no result"),
-            None => None,
+            None => group,
             Some(_) if !self.carried.is_empty() => {
                 return Err("it carries too much from one iteration to the next");
             }
-            Some(&Store { mask, value, to }) if exprs.as_constant(mask).is_some() => {
-                let word = Word::recognise(exprs, &mut Bits::default(), value);
-                let fits = |word: &Word| {
-                    word.is_full() && i64::from(word.size()) == group && reductions.is_empty()
-                };
-                Some(Write::Bitmap(word.filter(fits).ok_or("it stores for every element")?, to))
+            Some(Write::Bitmap(Bitmap { word, update: Update::Replace, .. })) => {
+                i64::from(word.size())
             }
-            Some(_) if group != 1 => return Err(STRIDED),
-            Some(&Store { mask, value, to }) => Some(Write::Conditional(Store { mask, value, to })),
+            Some(Write::Bitmap(_)) => 1,
+            Some(Write::Conditional(store)) => {
+                self.reader.code.arrays[store.to.array].stride.signum()
+            }
         };
-        Ok(Work::Sweep(Sweep { reductions, write }))
+        if let Some(Write::Bitmap(bitmap)) = &write
+            && self.reader.code.arrays[bitmap.to.array].stride < 0
+        {
+            return Err(STRIDED);
+        }
+        (elements == group).then_some(Work::Sweep(Sweep { reductions, write })).ok_or(STRIDED)
     }
 
     /// A loop that fills a word has as many iterations as it has bits, unless it is known to have fewer.
@@ -246,7 +324,15 @@ impl<'ir> Parts<'ir> {
         let bits = phis.iter().map(|phi| exprs[phi[0]].ty.bits()).max()?;
         let most = most_iterations(host, *of, &control.limits, control.last);
         let trips = most.min(u64::from(bits) / group.unsigned_abs()) as i64;
+        // Most loops that get here are hashes, whose first iteration already fills the word.
         let mut bits = Bits::default();
+        let size = exprs.closure(&Vec::from_iter(phis.iter().map(|phi| phi[2]))).len();
+        (size * trips as usize * phis.len() <= 4 * LARGEST_LOOP).then_some(())?;
+        for first in pack::unroll(exprs, &phis, 1, *group) {
+            let unknown =
+                bits.of(exprs, first).into_iter().filter(|bit| matches!(bit, Bit::Of(..)));
+            (unknown.count() as i64 <= group.abs()).then_some(())?;
+        }
         let values = pack::unroll(exprs, &phis, trips, *group);
         let result = |value| match exprs.as_constant(value) {
             Some(_) => Some(Err(value)),
@@ -264,18 +350,17 @@ impl<'ir> Parts<'ir> {
         blocks: &[BasicBlock<'ir>],
     ) -> Result<(), Refusal> {
         let Reader { loads, code, .. } = &self.reader;
-        let latch = self.of.latch().expect("its control flow has been read");
-        let is_certain = |expr, before| {
+        let is_loaded = |expr, before| {
             loads.iter().any(|own| own.0 == expr && self.host.dominates(own.1.block(), before))
         };
         let masks = code.exprs.closure(&work.masks());
-        for &(expr, _) in loads.iter().filter(|load| !is_certain(load.0, latch)) {
+        for &(expr, _) in loads.iter().filter(|load| !self.is_certain(load.0)) {
             let is_only_stored =
                 matches!(work, Work::Sweep(Sweep { write: Some(Write::Conditional(_)), .. }))
                     && matches!(code.exprs[expr].op, Op::Load(_))
                     && !masks.contains(&expr);
-            if !store.is_some_and(|store| is_only_stored && is_certain(expr, store.block())) {
-                return Err("it has a load that only some iterations reach");
+            if !store.is_some_and(|store| is_only_stored && is_loaded(expr, store.block())) {
+                return Err(GUARDED);
             }
         }
         let mut later = blocks
@@ -289,4 +374,5 @@ impl<'ir> Parts<'ir> {
     }
 }
 
+const GUARDED: Refusal = "it has a load that only some iterations reach";
 const STRIDED: Refusal = "it does not visit its arrays element by element, in one direction";

@@ -77,7 +77,8 @@ pub fn rewrite<'ir>(
         && let Some(overlap) =
             sweep.may_overlap(&widener, layout.tiers.main, total, |a, b| aliases.contains(&[a, b]))
     {
-        flow.goto_if(overlap, Taken::Seldom, &original, &initials);
+        // A pointer that the source never comes to use may be poison.
+        flow.goto_if(flow.freeze(overlap), Taken::Seldom, &original, &initials);
     }
     flow.goto(&set_up, &[]);
 
@@ -144,7 +145,21 @@ fn work<'ir>(
     let tiers = &layout.tiers;
     match &recipe.work {
         Work::Search(search) => {
-            search.build(widener, [tiers.main, tiers.narrowest()], total, resume);
+            let flow = &widener.flow;
+            if let Some(flag) = search.flag {
+                flow.goto_if(
+                    flow.is_constant(state[1], Order::Ne, flag),
+                    Taken::Seldom,
+                    resume,
+                    state,
+                );
+            }
+            let found = flow.label("search.found", &state[..1]);
+            search.build(widener, [tiers.main, tiers.narrowest()], total, &found);
+            let missed = flow.current_block();
+            state[0] = flow.enter(&found)[0];
+            flow.goto(resume, state);
+            flow.append_to(missed);
             state[0] = total;
         }
         Work::Sweep(sweep) => sweep.build(widener, tiers, variant, total, state),
@@ -203,7 +218,8 @@ fn totals<'ir>(
     let elements = |count: Value<'ir>, more: i64| {
         let wide = flow.resize(flow.freeze(count), count.ty().describe().bits().max(index.bits()));
         let most = ((u64::MAX >> (64 - index.bits())) / group as u64) as i64;
-        let count = flow.resize(flow.with(Binary::UMin, wide, most), index.bits());
+        let most = flow.resize(widener.position(most), wide.ty().describe().bits());
+        let count = flow.resize(flow.binary(Binary::UMin, wide, most), index.bits());
         flow.with(Binary::Mul, flow.with(Binary::Add, count, more), group)
     };
     let all = expanded.end.map(|(last, _)| elements(last, 1));

@@ -33,6 +33,14 @@ impl<'ir> Exprs<'ir> {
         self.select(a, yes, b)
     }
 
+    pub fn freeze(&mut self, x: Expr) -> Expr {
+        if self.as_constant(x).is_some() {
+            x
+        } else {
+            self.intern(Op::Named("freeze"), self[x].ty, &[x])
+        }
+    }
+
     pub fn any(&mut self, masks: &[Expr]) -> Expr {
         let no = self.truth(false);
         masks.iter().fold(no, |all, &mask| self.or(all, mask))
@@ -62,7 +70,32 @@ impl<'ir> Exprs<'ir> {
 
     /// Whether `x` is among `values`, with one compare for each run of them.
     pub fn one_of(&mut self, x: Expr, mut values: Vec<i64>) -> Expr {
-        values.sort();
+        let wrap = |value: i64, bits: u32| value << (64 - bits) >> (64 - bits);
+        let bits = self[x].ty.bits();
+        values.iter_mut().for_each(|value| *value = wrap(*value, bits));
+        match (self[x].op, &self[x].args[..]) {
+            (Op::Binary(Binary::Add), &[inner, addend]) if self.as_constant(addend).is_some() => {
+                let addend = self.as_constant(addend).unwrap_or_default();
+                return self.one_of(
+                    inner,
+                    values.iter().map(|value| value.wrapping_sub(addend)).collect(),
+                );
+            }
+            (Op::Cast(cast @ (Cast::ZExt | Cast::SExt)), &[inner])
+                if self[inner].ty.bits() >= 8 =>
+            {
+                let narrow = self[inner].ty.bits();
+                values.retain(|&value| {
+                    if cast == Cast::ZExt {
+                        value >> narrow == 0
+                    } else {
+                        wrap(value, narrow) == value
+                    }
+                });
+                return self.one_of(inner, values);
+            }
+            _ => values.sort(),
+        }
         let test = |run: &[i64]| match *run {
             [only] => self.compare(Predicate::EQ, x, only),
             _ => {
@@ -76,11 +109,8 @@ impl<'ir> Exprs<'ir> {
     }
 
     /// Whether bit number `index` of `word` is set. It may be anything for an index past the end.
-    pub fn bit_of_table(&mut self, word: i64, mut index: Expr) -> Expr {
+    pub fn bit_of_table(&mut self, word: i64, index: Expr) -> Expr {
         let size = self[index].ty.bits();
-        while self[index].op == Op::Cast(Cast::ZExt) && self[self[index].args[0]].ty.bits() >= 8 {
-            index = self[index].args[0];
-        }
         self.one_of(index, (0..size.into()).filter(|bit| word >> bit & 1 != 0).collect())
     }
 

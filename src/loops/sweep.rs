@@ -3,9 +3,9 @@
 //! Arrays of a hundred elements are mostly tail, so the tail is vector code too. Its last step moves
 //! back to end with the array, and masks off the lanes that have been done.
 
-use super::expr::{Access, Expr, Op};
+use super::expr::{Expr, Op};
 use super::flow::Taken;
-use super::uses::pack::{self, Word};
+use super::uses::pack::{self, Bitmap};
 use super::uses::store::{self, Store};
 use super::uses::{Choices, Reduction};
 use super::widen::{Shape, Step, Widener};
@@ -20,7 +20,7 @@ pub struct Sweep {
 
 pub enum Write {
     Conditional(Store),
-    Bitmap(Word, Access),
+    Bitmap(Bitmap),
 }
 
 /// The shapes of a loop's steps.
@@ -50,7 +50,7 @@ impl Sweep {
     pub fn masks(&self) -> Vec<Expr> {
         let write = self.write.as_ref().map(|write| match write {
             Write::Conditional(store) => store.mask,
-            Write::Bitmap(word, _) => word.mask,
+            Write::Bitmap(bitmap) => bitmap.word.mask,
         });
         self.reductions
             .iter()
@@ -75,7 +75,7 @@ impl Sweep {
             Some(Write::Conditional(_)) => {
                 Tiers { main: word(64), tail: Some(word(STORE_TAIL_LANES)), small: None }
             }
-            Some(Write::Bitmap(own, _)) => Tiers {
+            Some(Write::Bitmap(Bitmap { word: own, .. })) => Tiers {
                 main: Shape::of(lanes.clamp(32, 64).max(own.size()), lanes),
                 tail: None,
                 small: None,
@@ -104,9 +104,9 @@ impl Sweep {
         let to = match self.write.as_ref()? {
             Write::Conditional(store) => {
                 roots.push(store.value);
-                (store.to, flow.with(Binary::Mul, total, code.arrays[store.to.array].stride))
+                (store.to, flow.with(Binary::Mul, total, code.arrays[store.to.array].stride.abs()))
             }
-            Write::Bitmap(_, to) => (*to, flow.with(Binary::LShr, total, 3)),
+            Write::Bitmap(bitmap) => (bitmap.to, flow.with(Binary::LShr, total, 3)),
         };
         let feeds = |expr| {
             let bytes = i64::from(code.exprs[expr].ty.bits() / 8);
@@ -115,9 +115,12 @@ impl Sweep {
                 Op::InvariantLoad(from) => (from, widener.position(bytes)),
                 _ => return None,
             };
-            let [written, read] = [to.0, from.0].map(|access| code.arrays[access.array].pointer);
-            let window = bytes * i64::from(widest.elements());
-            may_alias(written, read).then(|| store::may_feed(widener, [to, from], window))
+            let [written, read] = [to.0, from.0].map(|access| &code.arrays[access.array]);
+            let has_one_pace =
+                matches!(self.write, Some(Write::Conditional(_))) && written.stride == read.stride;
+            let window = has_one_pace.then(|| bytes * i64::from(widest.elements()));
+            may_alias(written.pointer, read.pointer)
+                .then(|| store::may_feed(widener, [to, from], window))
         };
         code.exprs
             .closure(&roots)
@@ -240,7 +243,7 @@ impl<'ir> Run<'_, 'ir> {
     fn write(&self, step: &Step<'_, 'ir>) {
         match self.write {
             Some(Write::Conditional(store)) => store.step(step),
-            Some(Write::Bitmap(word, to)) => word.store(step, *to),
+            Some(Write::Bitmap(bitmap)) => bitmap.step(step),
             None => {}
         }
     }

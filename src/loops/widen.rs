@@ -203,11 +203,8 @@ impl<'ir> Step<'_, 'ir> {
             let through = (first..first + i64::from(self.shape.lanes)).map(through).collect();
             // The sign of a difference, as not every target can compare its widest lanes.
             let behind = flow.binary(Binary::Sub, done, flow.constant(ty, &through));
-            flow.binary(
-                Binary::And,
-                mask,
-                flow.icmp(Predicate::new(Order::Lt, true), behind, flow.splat(ty, 0)),
-            )
+            let is_fresh = flow.icmp(Predicate::new(Order::Lt, true), behind, flow.splat(ty, 0));
+            flow.select(is_fresh, mask, flow.splat(ty.with_bits(1), 0))
         };
         (0..).step_by(self.shape.lanes as usize).zip(masks).map(keep).collect()
     }

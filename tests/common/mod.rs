@@ -85,14 +85,15 @@ pub fn pipe(command: &mut Command, input: &str) -> String {
     output
 }
 
-/// The plugin's rules, as it lists them when asked for one that it does not have.
+/// The late pass's rules, as it lists them when asked for one that it does not have.
 pub fn rules() -> &'static [String] {
     static RULES: LazyLock<Vec<String>> = LazyLock::new(|| {
         let refusal = opt("polarity<rules=?>").arg("/dev/null").output().unwrap();
         let message = String::from_utf8_lossy(&refusal.stderr);
         let (_, list) = message.split_once("one of: ").expect(&message);
         let words = list.lines().next().unwrap().split(", ");
-        let is_group = |word: &str| ["count", "all", "none"].contains(&word);
+        let is_group =
+            |word: &str| ["count", "all", "none"].contains(&word) || word.starts_with("loops");
         words.filter(|word| !is_group(word)).map(String::from).collect()
     });
     &RULES

@@ -12,31 +12,34 @@ void run(void);
 __attribute__((import_name("print"))) void print(const char *text, size length);
 
 void _start(void) { run(); }
+
+// WebAssembly cannot protect its pages.
+static void forbid(void *pages, size length) {}
 #else
 
 #if defined(__x86_64__)
-enum { WRITE = 1, EXIT = 60 };
+enum { WRITE = 1, EXIT = 60, PROTECT = 10 };
 #define SYSTEM_CALL "syscall", "rax", "rax", "rdi", "rsi", "rdx", "rcx", "r11"
 #elif defined(__i386__)
-enum { WRITE = 4, EXIT = 1 };
+enum { WRITE = 4, EXIT = 1, PROTECT = 125 };
 #define SYSTEM_CALL "int $0x80", "eax", "eax", "ebx", "ecx", "edx", "cc"
 #elif defined(__aarch64__)
-enum { WRITE = 64, EXIT = 93 };
+enum { WRITE = 64, EXIT = 93, PROTECT = 226 };
 #define SYSTEM_CALL "svc 0", "x8", "x0", "x0", "x1", "x2", "cc"
 #elif defined(__arm__)
-enum { WRITE = 4, EXIT = 1 };
+enum { WRITE = 4, EXIT = 1, PROTECT = 125 };
 #define SYSTEM_CALL "svc 0", "r7", "r0", "r0", "r1", "r2", "cc"
 #elif defined(__powerpc__)
-enum { WRITE = 4, EXIT = 1 };
+enum { WRITE = 4, EXIT = 1, PROTECT = 125 };
 #define SYSTEM_CALL "sc", "r0", "r3", "r3", "r4", "r5", "cr0"
 #elif defined(__s390x__)
-enum { WRITE = 4, EXIT = 1 };
+enum { WRITE = 4, EXIT = 1, PROTECT = 125 };
 #define SYSTEM_CALL "svc 0", "r1", "r2", "r2", "r3", "r4", "cc"
 #elif defined(__riscv)
-enum { WRITE = 64, EXIT = 93 };
+enum { WRITE = 64, EXIT = 93, PROTECT = 226 };
 #define SYSTEM_CALL "ecall", "a7", "a0", "a0", "a1", "a2", "t0"
 #elif defined(__loongarch__)
-enum { WRITE = 64, EXIT = 93 };
+enum { WRITE = 64, EXIT = 93, PROTECT = 226 };
 #define SYSTEM_CALL "syscall 0", "a7", "a0", "a0", "a1", "a2", "t0"
 #endif
 
@@ -59,6 +62,11 @@ __attribute__((noinline)) static long system_call(long number, long a, long b,
 
 static void print(const char *text, size length) {
   system_call(WRITE, 1, (long)text, length);
+}
+
+static void forbid(void *pages, size length) {
+  if (system_call(PROTECT, (long)pages, length, 0))
+    system_call(EXIT, 2, 0, 0);
 }
 
 void _start(void) {

@@ -69,19 +69,22 @@ impl Walk<'_, '_> {
             }
             (Op::Select, &[condition, x, y]) if !self.exprs[condition].recurs => {
                 let (x, y) = (self.increase(x)?, self.increase(y)?);
-                let shared = x.iter().zip(&y).take_while(|(a, b)| a == b).count();
-                let mut terms = x[..shared].to_vec();
-                for (guard, arm) in [(condition, x), (self.exprs.not(condition), y)] {
-                    terms.extend(
-                        arm[shared..]
-                            .iter()
-                            .map(|&(mask, weight)| (self.exprs.and(guard, mask), weight)),
-                    );
-                }
-                Some(terms)
+                Some(self.either(condition, x, y))
             }
             _ => None,
         }
+    }
+
+    /// The terms of `condition ? x : y`.
+    fn either(&mut self, condition: Expr, x: Vec<Term>, y: Vec<Term>) -> Vec<Term> {
+        let shared = x.iter().zip(&y).take_while(|(a, b)| a == b).count();
+        let mut terms = x[..shared].to_vec();
+        for (guard, arm) in [(condition, x), (self.exprs.not(condition), y)] {
+            terms.extend(
+                arm[shared..].iter().map(|&(mask, weight)| (self.exprs.and(guard, mask), weight)),
+            );
+        }
+        terms
     }
 
     fn terms(&mut self, added: Expr) -> Option<Vec<Term>> {
@@ -92,8 +95,20 @@ impl Walk<'_, '_> {
             &self.exprs[added].args[..],
         ) {
             (Some(term), ..) => Some(vec![term]),
+            (None, Op::Constant(0), _) => Some(Vec::new()),
             (None, Op::Binary(Binary::Add), &[a, b]) => {
                 Some([self.terms(a)?, self.terms(b)?].concat())
+            }
+            (None, Op::Select, &[condition, x, y]) => {
+                let (x, y) = (self.terms(x)?, self.terms(y)?);
+                Some(self.either(condition, x, y))
+            }
+            (None, Op::Cast(Cast::ZExt), &[narrow]) => {
+                let terms = self.terms(narrow)?;
+                let most = terms
+                    .iter()
+                    .try_fold(0, |sum: u64, term| sum.checked_add(term.1.try_into().ok()?))?;
+                (most >> self.exprs[narrow].ty.bits() == 0).then_some(terms)
             }
             _ => None,
         }

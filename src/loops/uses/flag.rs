@@ -27,7 +27,11 @@ pub fn recognise(exprs: &mut Exprs, flag: Expr, next: Expr, group: i64) -> Optio
     let (mask, change) = (walk.changes_if(next)?, walk.change?);
     let mut masks = exprs.alternatives(mask);
     masks.sort_by_key(|&mask| exprs.position(mask).map(|position| position * group));
-    let masks = exprs.reroll(&masks, group)?;
+    let mut masks = exprs.reroll(&masks, group)?;
+    // The source ignores poison once the flag is set, or when a later test sets it.
+    if masks.len() > 1 {
+        masks.iter_mut().for_each(|mask| *mask = exprs.freeze(*mask));
+    }
     let mask = exprs.any(&masks);
 
     let lane = Type::int(exprs.widest(&[mask]));
@@ -49,10 +53,9 @@ pub fn recognise(exprs: &mut Exprs, flag: Expr, next: Expr, group: i64) -> Optio
         }
     }
     let stock = (Binary::Or, mask, Predicate::NE, exprs.truth(false));
-    // The source ignores a poison lane once the flag is set, or when a later lane sets it.
     let mut gather =
         |(fold, lanes, predicate, bound): (Binary, Expr, Predicate, Expr)| -> Box<dyn Reduction> {
-            let lanes = exprs.intern(Op::Named("freeze"), exprs[lanes].ty, &[lanes]);
+            let [lanes, bound] = [lanes, bound].map(|expr| exprs.freeze(expr));
             Box::new(Gather { fold, lanes, predicate, bound, change })
         };
     Some(Choices {

@@ -3,12 +3,14 @@
 //! A loop over one word is unrolled on paper, so that every spelling comes to the same expression
 //! as code that LLVM has unrolled. [`Bits`] then says which compare is in which bit.
 
+use super::store::Store;
 use crate::llvm::Value;
 use crate::loops::bits::{Bits, ZERO};
 use crate::loops::expr::{Access, Expr, Exprs, Op};
 use crate::loops::widen::{Shape, Step, Widener};
 use crate::policy::LEAST_PACK;
-use crate::region::Binary;
+use crate::region::{Binary, Cast, Order};
+use std::collections::HashMap;
 
 pub const RULE: &str = "loops-pack";
 
@@ -55,18 +57,113 @@ impl Word {
         let bits = step.bitmask(&step.values(self.mask), |bit| self.elements[bit as usize]);
         widener.flow.with(Binary::Shl, widener.flow.resize(bits, self.bits), self.shift)
     }
+}
 
-    /// Stores a step's words side by side in the array at `to`.
-    pub fn store(&self, step: &Step, to: Access) {
-        let Widener { flow, starts, code, big_endian, .. } = step.widener;
-        let (size, words) = (self.size(), step.shape.elements() / self.size());
-        let bits = step.bitmask(&step.values(self.mask), |bit| {
-            let word = if *big_endian { words - 1 - bit / size } else { bit / size };
-            word * size + self.elements[(bit % size) as usize]
-        });
-        let bytes = flow.with(Binary::Add, flow.with(Binary::LShr, step.position, 3), to.offset);
-        flow.store(bits, flow.offset(starts[to.array], bytes), code.arrays[to.array].alignment);
+/// An array of words, each of which a loop stores, or else sets bit by bit.
+pub struct Bitmap {
+    pub word: Word,
+    pub to: Access,
+    pub update: Update,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Update {
+    Replace,
+    Or,
+    /// The source does not touch a word in which it sets no bit.
+    OrIfAny,
+}
+
+impl Bitmap {
+    /// Reads `if (mask) words[i / size] = value`, where `value` is `old` with a bit or'ed into it.
+    pub fn bit_by_bit(
+        exprs: &mut Exprs,
+        Store { mask, value, to }: Store,
+        old: Expr,
+    ) -> Option<Self> {
+        let ty = exprs[old].ty;
+        let zero = exprs.constant(ty, 0);
+        let (guard, set) = match (exprs[value].op, &exprs[value].args[..]) {
+            (Op::Select, &[guard, set, same]) if same == old => (exprs.and(mask, guard), set),
+            _ => (mask, value),
+        };
+        let bit = match (exprs[set].op, &exprs[set].args[..]) {
+            (Op::Binary(Binary::Or), &[a, b]) if a == old || b == old => {
+                if a == old {
+                    b
+                } else {
+                    a
+                }
+            }
+            _ => return None,
+        };
+        let bit = exprs.select(guard, bit, zero);
+        (!exprs.has_phi(bit) && repeats(exprs, bit, ty.bits().into())).then_some(())?;
+        let next = exprs.binary(Binary::Or, old, bit);
+        let word = unroll(exprs, &[[old, zero, next]], ty.bits().into(), 1)[0];
+        let word = Word::recognise(exprs, &mut Bits::default(), word).filter(Word::is_full)?;
+        Some(Self {
+            word,
+            to,
+            update: if exprs.as_constant(mask) == Some(-1) { Update::Or } else { Update::OrIfAny },
+        })
     }
+
+    pub fn step(&self, step: &Step) {
+        let Widener { flow, starts, code, big_endian, .. } = step.widener;
+        let (size, words) = (self.word.size(), step.shape.elements() / self.word.size());
+        // The place of each word in an integer that is stored whole, and the reverse.
+        let rank = |word: u32| if *big_endian { words - 1 - word } else { word };
+        let lane = |bit: u32| rank(bit / size) * size + self.word.elements[(bit % size) as usize];
+        let bits = step.bitmask(&step.values(self.word.mask), lane);
+        let first =
+            flow.with(Binary::Add, flow.with(Binary::LShr, step.position, 3), self.to.offset);
+        let alignment = code.arrays[self.to.array].alignment;
+        let write = |bits: Value, word: u32| {
+            let address =
+                flow.offset(starts[self.to.array], flow.with(Binary::Add, first, word * size / 8));
+            let bits = match self.update {
+                Update::Replace => bits,
+                _ => flow.binary(Binary::Or, flow.load(bits.ty(), address, alignment), bits),
+            };
+            flow.store(bits, address, alignment);
+        };
+        if self.update != Update::OrIfAny {
+            return write(bits, 0);
+        }
+        for word in 0..words {
+            let own = flow.resize(flow.with(Binary::LShr, bits, rank(word) * size), size);
+            flow.unless(flow.is_constant(own, Order::Eq, 0), &mut Vec::new(), |_| write(own, word));
+        }
+    }
+}
+
+/// Whether `root` takes no more of any induction than its remainder by `period`, a power of two.
+fn repeats(exprs: &Exprs, root: Expr, period: i64) -> bool {
+    // Whether each expression repeats, and whether its low bits at least do.
+    let mut known: HashMap<Expr, [bool; 2]> = HashMap::new();
+    for expr in exprs.closure(&[root]) {
+        let args = &exprs[expr].args;
+        let [whole, low] = [0, 1].map(|part| args.iter().all(|arg| known[arg][part]));
+        known.insert(
+            expr,
+            match exprs[expr].op {
+                Op::Induction { .. } => [false, true],
+                Op::Binary(Binary::And)
+                    if exprs
+                        .as_constant(args[1])
+                        .is_some_and(|mask| (0..period).contains(&mask)) =>
+                {
+                    [low; 2]
+                }
+                Op::Binary(Binary::Add | Binary::Sub | Binary::Xor) | Op::Cast(Cast::Trunc) => {
+                    [whole, low]
+                }
+                _ => [whole; 2],
+            },
+        );
+    }
+    known[&root][0]
 }
 
 /// What some phis come to after `trips` iterations, from each one's leaf, start and next value.

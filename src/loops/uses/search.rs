@@ -27,6 +27,8 @@ pub struct Search {
     /// The conditions for leaving, in the order of the source, and whether any of them holds.
     pub exits: Vec<Expr>,
     pub mask: Expr,
+    /// If the loop stops loading instead of leaving, what its flag is until then.
+    pub flag: Option<bool>,
 }
 
 impl Search {

@@ -12,6 +12,7 @@ use crate::region::{Binary, Order};
 
 pub const RULE: &str = "loops-store";
 
+#[derive(Clone, Copy)]
 pub struct Store {
     pub mask: Expr,
     pub value: Expr,
@@ -20,7 +21,8 @@ pub struct Store {
 
 impl Store {
     pub fn step<'ir>(&self, step: &Step<'_, 'ir>) {
-        let Widener { flow, index, .. } = step.widener;
+        let Widener { flow, index, backwards, .. } = step.widener;
+        let last = step.shape.elements() - 1;
         let bits = step.bitmask(&step.fresh(self.mask), |bit| bit);
         let done = flow.label("store.done", &[]);
         flow.goto_if(flow.is_constant(bits, Order::Eq, 0), Taken::Seldom, &done, &[]);
@@ -32,8 +34,9 @@ impl Store {
         let word = flow.resize(bits, step.shape.elements().max(index.bits()));
         flow.repeat("store.walk", Taken::Mostly, &mut vec![word], |left| {
             let lane = flow.resize(flow.count_zeros(left[0], false), index.bits());
+            let passed = if *backwards { flow.with(Binary::Xor, lane, last) } else { lane };
             self.write(
-                &step.widener.step(flow.binary(Binary::Add, step.position, lane), Shape::SCALAR),
+                &step.widener.step(flow.binary(Binary::Add, step.position, passed), Shape::SCALAR),
             );
             left[0] = flow.binary(Binary::And, left[0], flow.with(Binary::Add, left[0], -1));
             flow.is_constant(left[0], Order::Ne, 0)
@@ -65,21 +68,37 @@ impl Store {
 }
 
 /// Whether the store at `to` might change what a later lane of the same step loads from `from`.
-/// Each side comes with the bytes that it covers in all; `window` is what it covers in one step.
+/// Each side comes with the bytes that it covers in all. If both move at one pace, `window` is what
+/// they cover in one step.
 pub fn may_feed<'ir>(
     widener: &Widener<'_, 'ir>,
     [to, from]: [(Access, Value<'ir>); 2],
-    window: i64,
+    window: Option<i64>,
 ) -> Value<'ir> {
-    let Widener { flow, code, starts, index, .. } = widener;
+    let Widener { flow, starts, index, backwards, .. } = widener;
     let [store, load] = [to.0, from.0].map(|Access { array, offset }| {
         flow.with(Binary::Add, flow.by_name("ptrtoint", &[starts[array]], *index), offset)
     });
-    let ahead = flow.binary(Binary::Sub, store, load);
-    if code.arrays[to.0.array].stride == code.arrays[from.0.array].stride {
-        // At the same pace, a store at or behind the load only meets what has been read.
-        return flow.is_constant(flow.with(Binary::Add, ahead, -1), Order::Lt, window - 1);
+    let [ahead, behind] =
+        [flow.binary(Binary::Sub, store, load), flow.binary(Binary::Sub, load, store)];
+    if let Some(window) = window {
+        // A step goes up through memory, so a store at or below the load only meets what has been
+        // read. If the source goes down, that is not what it would have read.
+        let is_near =
+            |gap| flow.is_constant(flow.with(Binary::Add, gap, -1), Order::Lt, window - 1);
+        return match backwards {
+            true => flow.binary(Binary::Or, is_near(ahead), is_near(behind)),
+            false => is_near(ahead),
+        };
     }
-    let behind = flow.binary(Binary::Sub, load, store);
+    if *backwards {
+        // The two ranges end where the loop starts.
+        let reach = flow.with(Binary::Add, flow.binary(Binary::Add, to.1, from.1), 8);
+        return flow.binary(
+            Binary::Or,
+            flow.is(ahead, Order::Lt, reach),
+            flow.is(behind, Order::Lt, reach),
+        );
+    }
     flow.binary(Binary::Or, flow.is(ahead, Order::Lt, from.1), flow.is(behind, Order::Lt, to.1))
 }
