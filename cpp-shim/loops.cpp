@@ -49,6 +49,25 @@ struct Unwrapper final : SCEVRewriteVisitor<Unwrapper> {
     return widen(S, true);
   }
 
+  /// Such an extension may reach the next iteration through a phi of its own.
+  const SCEV *visitUnknown(const SCEVUnknown *S) {
+    auto *Phi = dyn_cast<PHINode>(S->getValue());
+    BasicBlock *Before = L->getLoopPredecessor(), *Latch = L->getLoopLatch();
+    if (!Phi || Phi->getParent() != L->getHeader() || !Before || !Latch)
+      return S;
+    const SCEV *Next = SE.getSCEV(Phi->getIncomingValueForBlock(Latch));
+    auto *Wide = isa<SCEVZeroExtendExpr, SCEVSignExtendExpr>(Next)
+                     ? dyn_cast<SCEVAddRecExpr>(visit(Next))
+                     : nullptr;
+    if (!Wide)
+      return S;
+    const SCEV *Start = SE.getSCEV(Phi->getIncomingValueForBlock(Before)),
+               *Step = Wide->getStepRecurrence(SE);
+    return SE.getAddExpr(Start, Step) == Wide->getStart()
+               ? SE.getAddRecExpr(Start, Step, L, SCEV::FlagAnyWrap)
+               : S;
+  }
+
   const SCEV *widen(const SCEVCastExpr *S, bool IsSigned) {
     auto *Narrow = dyn_cast<SCEVAddRecExpr>(S->getOperand());
     auto *Step = Narrow && Narrow->getLoop() == L

@@ -63,6 +63,17 @@ impl Bits {
                 };
                 Some((0..).zip(a.iter().zip(args[1])).map(and).collect())
             }
+            Op::Binary(Binary::Xor) if exprs.as_constant(node.args[1]).is_some() => {
+                let flip = |(&own, &flips): (&Bit, &Bit)| match own {
+                    _ if flips == ZERO => own,
+                    Bit::Known(value) => Bit::Known(!value),
+                    Bit::Of(..) => {
+                        let test = exprs.test(own);
+                        Bit::Of(exprs.not(test), 0)
+                    }
+                };
+                Some(a.iter().zip(args[1]).map(flip).collect())
+            }
             // The three agree where no bit is set on both sides.
             Op::Binary(Binary::Or | Binary::Add | Binary::Xor) => {
                 let either = |pair| match pair {

@@ -90,8 +90,11 @@ pub fn recognise<'ir>(host: &'ir Host, of: Loop<'ir>) -> Result<Recipe<'ir>, Ref
 
     let mut inductions = Vec::new();
     for phi in of.header().phis() {
-        match host.affine(of, *phi).filter(|affine| affine.limit.is_none()) {
-            Some(affine) => inductions.push((phi, affine.step)),
+        match host.affine(of, *phi) {
+            Some(affine) => {
+                inductions.push((phi, affine.step));
+                parts.reader.limits.extend(affine.limit);
+            }
             None => {
                 let next = phi.incoming_from(latch).expect("the latch is a predecessor");
                 if phi.ty().describe().bits() == 0 {

@@ -7,6 +7,7 @@ use super::expr::{Access, Expr, Exprs, Op};
 use super::flow::Flow;
 use super::read::Code;
 use crate::llvm::{Builder, Function, Instruction, Shape as Kind, Value};
+use crate::probe::Bugs;
 use crate::region::{Binary, Cast, Constant, Lanes, Order, Predicate, Type};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -49,6 +50,7 @@ pub struct Widener<'a, 'ir> {
     /// If set, the size of a register, which no vector may exceed even on its way to a bitmask or a
     /// sum. Otherwise the back end is given wider ones to take apart. Either can be the cheaper.
     pub confined_to: Option<u32>,
+    longest_bitmask: Option<u32>,
     /// Builds invariants, ahead of all the steps.
     hoisted: Builder<'ir>,
     invariants: RefCell<HashMap<(Expr, u32), Value<'ir>>>,
@@ -75,6 +77,7 @@ impl<'a, 'ir> Widener<'a, 'ir> {
             big_endian,
             index,
             confined_to: None,
+            longest_bitmask: Bugs::of(function).longest_bitmask,
             hoisted,
             invariants: RefCell::default(),
         }
@@ -221,6 +224,23 @@ impl<'ir> Step<'_, 'ir> {
             Vec::from_iter((0..size).map(|at| lane(if *big_endian { size - 1 - at } else { at })));
         if !order.is_sorted() {
             all = shuffle(flow, all, all.ty().poison(), order);
+        }
+        if let Some(lanes) = self.widener.longest_bitmask.filter(|&lanes| lanes < size) {
+            // Joined by shifts, the parts would be folded back into one.
+            let parts = flow.ty(Type::int(lanes).with_lanes(Lanes::Fixed(size / lanes))).poison();
+            all = (0..size / lanes).fold(parts, |parts, index| {
+                let part = shuffle(
+                    flow,
+                    all,
+                    all.ty().poison(),
+                    (index * lanes..(index + 1) * lanes).collect(),
+                );
+                flow.insert(
+                    parts,
+                    flow.cast(Cast::Bit, part, Type::int(lanes)),
+                    flow.splat(Type::int(32), index.into()),
+                )
+            });
         }
         flow.cast(Cast::Bit, all, Type::int(size))
     }

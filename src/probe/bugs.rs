@@ -4,7 +4,7 @@
 //! these bugs. This is the only place where a target's name affects what is emitted.
 
 use crate::llvm::{Backend, Builder, Function, Instruction, Opcode, VERSION};
-use crate::region::{Binary, Element, Id, Op, Region, Type};
+use crate::region::{Binary, Cast, Element, Id, Op, Region, Type};
 
 /// The bugs that one target has in the LLVM that the plugin was built for.
 #[derive(Clone, Copy, Default)]
@@ -15,6 +15,8 @@ pub struct Bugs {
     overruns_empty_masks: bool,
     /// See [`changes_a_bitmask`].
     pub reverses_bitmasks: bool,
+    /// See [`is_long_bitmask`].
+    pub longest_bitmask: Option<u32>,
 }
 
 impl Bugs {
@@ -24,6 +26,7 @@ impl Bugs {
             merges_float_compares: !architecture.starts_with("x86") && architecture != "i386",
             overruns_empty_masks: architecture.starts_with("aarch64"),
             reverses_bitmasks: architecture == "aarch64_be" && VERSION < 22,
+            longest_bitmask: architecture.starts_with("wasm").then_some(16),
         }
     }
 
@@ -34,6 +37,7 @@ impl Bugs {
                 is_float_min_max(region, id)
                     || self.merges_float_compares && has_compares_with_one_bound(region, id)
                     || self.overruns_empty_masks && may_scan_an_empty_mask(region, id)
+                    || self.longest_bitmask.is_some_and(|lanes| is_long_bitmask(region, id, lanes))
             })
     }
 }
@@ -104,6 +108,14 @@ fn may_scan_an_empty_mask(region: &Region, id: Id) -> bool {
     let node = &region[id];
     let is_false = |flag: Id| region.constant(flag).is_some_and(|it| it.as_splat() == Some(0));
     node.op == Op::FirstLane && node.changed && is_false(node.args[1])
+}
+
+/// llvm#190306, llvm#190358: WebAssembly crashes on some bitmasks of 32 or 64 lanes, and joins the
+/// parts of others wrongly. A change to the compare can expose that, so a bitmask that was there
+/// already counts too.
+fn is_long_bitmask(region: &Region, id: Id, longest: u32) -> bool {
+    let is_long = |mask: Type| mask.is_mask() && mask.fixed_lanes() > Some(longest);
+    region[id].op == Op::Cast(Cast::Bit) && is_long(region[region[id].args[0]].ty)
 }
 
 fn without_not(region: &Region, id: Id) -> Id {
