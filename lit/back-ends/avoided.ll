@@ -44,3 +44,13 @@ define i4 @maybe_empty(<4 x i32> %a) {
   %r = call i4 @llvm.cttz.i4(i4 %bits, i1 false)
   ret i4 %r
 }
+
+; CHECK-LABEL: @three_bytes(
+; INVERTED:    icmp eq <3 x i64>
+; KEPT-NOT:    icmp eq
+define void @three_bytes(<3 x i64> %a, <3 x i64> %b, ptr %p) {
+  %c = icmp ne <3 x i64> %a, %b
+  %r = sext <3 x i1> %c to <3 x i8>
+  store <3 x i8> %r, ptr %p
+  ret void
+}

@@ -13,6 +13,8 @@ pub struct Bugs {
     pub merges_float_compares: bool,
     /// See [`may_scan_an_empty_mask`].
     overruns_empty_masks: bool,
+    /// See [`narrows_three_words`].
+    drops_a_third_byte: bool,
     /// See [`changes_a_bitmask`].
     pub reverses_bitmasks: bool,
     /// See [`is_long_bitmask`].
@@ -25,6 +27,7 @@ impl Bugs {
         Self {
             merges_float_compares: !architecture.starts_with("x86") && architecture != "i386",
             overruns_empty_masks: architecture.starts_with("aarch64"),
+            drops_a_third_byte: architecture.starts_with("aarch64"),
             reverses_bitmasks: architecture == "aarch64_be" && VERSION < 22,
             longest_bitmask: architecture.starts_with("wasm").then_some(16),
         }
@@ -33,6 +36,7 @@ impl Bugs {
     /// Whether a bug would make `region` compute something else than `from`, the form that it had.
     pub fn would_strike(&self, from: &Region, region: &Region) -> bool {
         self.reverses_bitmasks && changes_a_bitmask(from, region)
+            || self.drops_a_third_byte && narrows_three_words(region)
             || region.live().any(|id| {
                 is_float_min_max(region, id)
                     || self.merges_float_compares && has_compares_with_one_bound(region, id)
@@ -116,6 +120,17 @@ fn may_scan_an_empty_mask(region: &Region, id: Id) -> bool {
 fn is_long_bitmask(region: &Region, id: Id, longest: u32) -> bool {
     let is_long = |mask: Type| mask.is_mask() && mask.fixed_lanes() > Some(longest);
     region[id].op == Op::Cast(Cast::Bit) && is_long(region[region[id].args[0]].ty)
+}
+
+/// llvm#202039: AArch64 stores `trunc <3 x i64> to <3 x i8>` wrongly. It makes such truncations of
+/// masks itself, so any region with both sizes of vector is left alone.
+fn narrows_three_words(region: &Region) -> bool {
+    let has = |bits| {
+        region
+            .live()
+            .any(|id| region[id].ty.fixed_lanes() == Some(3) && region[id].ty.bits() == bits)
+    };
+    has(64) && has(8)
 }
 
 fn without_not(region: &Region, id: Id) -> Id {

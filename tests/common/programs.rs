@@ -41,6 +41,11 @@ const STEPS: &[(char, &str)] = &[
     ('B', "%tmp = call i$W @llvm.vector.reduce.{$minmax|and|or}($T %T); %new = icmp $predicate i$W %tmp, $edge"),
     ('B', "%new = {and|or|xor} i1 %B, {%B|true}"),
     ('S', "%tmp = bitcast $M %M to i$N; %tmp.w = zext i$N %tmp to i64; %new = trunc i64 %tmp.w to i32"),
+    ('S', "%tmp = bitcast $M %M to i$N; %tmp.c = call i$N @llvm.{cttz|ctlz}(i$N %tmp, i1 false); \
+           %tmp.w = zext i$N %tmp.c to i64; %new = trunc i64 %tmp.w to i32"),
+    ('S', "%tmp = select $M %M, $vector(i32) $each(i32 $bit), $vector(i32) zeroinitializer; \
+           %new = call i32 @llvm.vector.reduce.or($vector(i32) %tmp)"),
+    ('M', "%tmp = bitcast i32 %S to <32 x i1>; %new = shufflevector <32 x i1> %tmp, <32 x i1> poison, $order"),
     ('S', "%tmp = bitcast $M %M to i$N; %tmp.c = call i$N @llvm.ctpop(i$N %tmp); %tmp.w = zext i$N %tmp.c to i64; \
            %new = trunc i64 %tmp.w to i32"),
     ('S', "%new = select i1 %B, i32 %S, i32 {0|7}"),
