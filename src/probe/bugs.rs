@@ -15,6 +15,8 @@ pub struct Bugs {
     overruns_empty_masks: bool,
     /// See [`narrows_three_words`].
     drops_a_third_byte: bool,
+    /// See [`halves_a_sum`].
+    averages_without_wrapping: bool,
     /// See [`changes_a_bitmask`].
     pub reverses_bitmasks: bool,
     /// See [`is_long_bitmask`].
@@ -28,6 +30,8 @@ impl Bugs {
             merges_float_compares: !architecture.starts_with("x86") && architecture != "i386",
             overruns_empty_masks: architecture.starts_with("aarch64"),
             drops_a_third_byte: architecture.starts_with("aarch64"),
+            averages_without_wrapping: architecture.starts_with("powerpc")
+                && function.instructions().any(halves_a_sum),
             reverses_bitmasks: architecture == "aarch64_be" && VERSION < 22,
             longest_bitmask: architecture.starts_with("wasm").then_some(16),
         }
@@ -40,6 +44,7 @@ impl Bugs {
             || region.live().any(|id| {
                 is_float_min_max(region, id)
                     || self.merges_float_compares && has_compares_with_one_bound(region, id)
+                    || self.averages_without_wrapping && is_vector_sum(region, id)
                     || self.overruns_empty_masks && may_scan_an_empty_mask(region, id)
                     || self.longest_bitmask.is_some_and(|lanes| is_long_bitmask(region, id, lanes))
             })
@@ -131,6 +136,20 @@ fn narrows_three_words(region: &Region) -> bool {
             .any(|id| region[id].ty.fixed_lanes() == Some(3) && region[id].ty.bits() == bits)
     };
     has(64) && has(8)
+}
+
+/// llvm#174718: POWER takes `(a + b + 1) >> 1` for an average, which does not wrap. A rule can bring
+/// in the `+ 1` from far above the shift, so in a function with such a shift no sum is touched.
+fn halves_a_sum(inst: Instruction) -> bool {
+    let is_sum = |sum: Instruction| matches!(sum.opcode(), Opcode::LLVMAdd | Opcode::LLVMSub);
+    matches!(inst.opcode(), Opcode::LLVMLShr | Opcode::LLVMAShr)
+        && inst.ty().describe().is_vector()
+        && inst.operand(1).as_constant().is_some_and(|by| by.all(|places| places == 1))
+        && inst.operand(0).as_instruction().is_some_and(is_sum)
+}
+
+fn is_vector_sum(region: &Region, id: Id) -> bool {
+    region[id].ty.is_vector() && matches!(region[id].op.binary(), Some(Binary::Add | Binary::Sub))
 }
 
 fn without_not(region: &Region, id: Id) -> Id {
