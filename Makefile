@@ -5,7 +5,7 @@
 # make check       the Rust, lit and adoption tests
 # make conda       check on LLVM 20 and 21 from conda-forge (needs micromamba)
 # make fuzz        the long randomised tests
-# make bench       the measurements in docs/performance.md; BENCH= passes arguments
+# make bench       the measurements in docs/performance.md (needs micromamba); BENCH= passes arguments
 # make install     install under $(DESTDIR)$(PREFIX); make uninstall undoes it
 # make dist        a relocatable tarball and a .deb in target/dist
 #
@@ -98,10 +98,13 @@ conda-%:
 fuzz: all test-tools
 	cargo test --release --locked -- --ignored --nocapture --test-threads=1
 
-bench: all
-	@scripts/require $(LLVM_HOSTS) python3 python3-imageio valgrind time libstb-dev \
-	  libeigen3-dev libgtest-dev libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross
+bench: all target/gcc
+	@scripts/require $(LLVM_HOSTS) python3 python3-imageio iso-codes valgrind time qemu-user \
+	  libstb-dev libeigen3-dev libgtest-dev libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross
 	python3 benches/run.py $(BENCH)
+
+target/gcc:
+	micromamba create -y -p "$$PWD/$@" --override-channels -c conda-forge gxx_impl_linux-64=16
 
 install: $(PLUGIN)
 	@scripts/install

@@ -3,15 +3,17 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from process import Command
 from toolchain import folder
 
 
-def cached(command: Command, suffix: str) -> Path:
+def cached(command: Command, suffix: str, includes: Sequence[Path] = ()) -> Path:
     """The file that `command -o FILE` writes, made anew if the command or a file in it changed."""
-    stamps = [os.stat(word).st_mtime_ns for word in command.words if isinstance(word, Path)]
+    files = [word for word in (*command.words, *includes) if isinstance(word, Path)]
+    stamps = [os.stat(file).st_mtime_ns for file in files]
     key = hashlib.sha256(f"{command} {stamps}".encode()).hexdigest()[:20]
     path = folder("cache") / f"{key}{suffix}"
     if not path.exists():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 LABELS_WIDTH, PANEL_WIDTH, GAP, TOP, ROW_HEIGHT = 200, 300, 36, 84, 17
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = ["#e69f00", "#009e73", "#0072b2"]
+COLOURS = ["#e69f00", "#009e73", "#0072b2", "#cc79a7"]
 
 
 class Dot(NamedTuple):

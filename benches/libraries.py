@@ -2,20 +2,18 @@
 
 import functools
 import json
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from process import Command, Failure, Word
-from toolchain import BENCHES, Cpu, Variant, c_compiler, folder
+from toolchain import BENCHES, Cpu, Variant, c_compiler, folder, rust_environment, rust_plugin_flags
 
 INPUTS = BENCHES / "inputs"
 
 C_LIBRARIES = ["libwebp", "simdutf", "stb", "Eigen"]
-CRATES = ["image-webp", "encoding_rs"]
-# Never tune the plugin to these: they show whether its gains carry over.
-HELD_OUT_C_LIBRARIES = ["libyuv", "CRoaring"]
-HELD_OUT_CRATES = ["zune-jpeg"]
+CRATES = ["image-webp", "encoding_rs", "zune-jpeg"]
 
 # The files in which the compiler, rather than intrinsics or assembly, makes the vector code.
 WEBP_PIXEL_CODE = (
@@ -29,13 +27,6 @@ WEBP_PIXEL_CODE = (
     "enc/near_lossless_enc",
     "enc/picture_tools_enc",
 )
-YUV_PIXEL_CODE = ("compare_common", "rotate_common", "row_common", "scale_common")
-SIMDUTF_KERNELS = {
-    "WESTMERE": Cpu.SSE42,
-    "HASWELL": Cpu.AVX2,
-    "ARM64": Cpu.AArch64,
-    "ICELAKE": None,
-}
 
 
 @dataclass(frozen=True)
@@ -45,8 +36,8 @@ class Unit:
     source: Path
     flags: tuple[str, ...] = ()
 
-    def compile(self, variant: Variant, cpu: Cpu, report: Path | None = None) -> Command:
-        return c_compiler(variant, cpu, report).plus(*self.flags, "-c", self.source)
+    def compile(self, variant: Variant, cpu: Cpu) -> Command:
+        return c_compiler(variant, cpu).plus(*self.flags, "-c", self.source)
 
 
 def cargo(action: str, *words: Word) -> Command:
@@ -56,6 +47,18 @@ def cargo(action: str, *words: Word) -> Command:
 def cargo_release(action: str, crate: str, place: str) -> Command:
     """Acts on one crate. Builds that may run side by side each need their own `place`."""
     return cargo(action, "--release", "--package", crate, "--target-dir", folder(f"cargo/{place}"))
+
+
+def rust_library(name: str, variant: Variant, cpu: Cpu, plugin_in: str) -> Path:
+    """Builds inputs/NAME, with the variant's plugin in the Cargo profile `plugin_in`."""
+    place = f"{name}-{cpu.value}"
+    flags = f"{plugin_in}.rustflags={json.dumps(rust_plugin_flags(variant))}"
+    build = cargo_release("build", f"bench-{name}", place)
+    words = [*build.words, "-Zprofile-rustflags", "--config", flags]
+    everywhere = {"RUSTFLAGS": f"-Ctarget-cpu={cpu.value} -Cllvm-args=-align-all-functions=6"}
+    Command(words, {**rust_environment(Variant.DEFAULT), **everywhere}).output()
+    built = folder(f"cargo/{place}") / f"release/libbench_{name}.so"
+    return Path(shutil.copy(built, folder("rust") / f"{place}-{variant.name.lower()}.so"))
 
 
 @functools.cache
@@ -91,25 +94,28 @@ def stb_unit(name: str) -> Unit:
     return Unit(header, (f"-D{name.upper()}_IMPLEMENTATION", "-xc"))
 
 
-def units(library: str, cpu: Cpu) -> list[Unit]:
-    """The SIMD-heavy files of a library. simdutf has none for SSE2."""
+def zlib_units() -> list[Unit]:
+    root = crate_folders()["libz-sys"] / "src/zlib"
+    return [Unit(source, (f"-I{root}",)) for source in sorted(root.glob("[!g]*.c"))]
+
+
+def sqlite_unit() -> Unit:
+    root = crate_folders()["libsqlite3-sys"] / "sqlite3"
+    return Unit(root / "sqlite3.c", (f"-I{root}",))
+
+
+def simd_heavy_units(library: str) -> list[Unit]:
+    """The files of one of C_LIBRARIES that are rich in vector code on AVX2."""
     match library:
         case "libwebp":
             return webp_units(f"src/{name}" for name in WEBP_PIXEL_CODE)
         case "simdutf":
-            flags = tuple(
-                f"-DSIMDUTF_IMPLEMENTATION_{kernel}={int(target is cpu)}"
-                for kernel, target in SIMDUTF_KERNELS.items()
-            )
-            source = crate_folders()["simdutf"] / "cpp/simdutf.cpp"
-            return [Unit(source, flags)] if cpu in SIMDUTF_KERNELS.values() else []
+            kernels = ("WESTMERE=0", "HASWELL=1", "ARM64=0", "ICELAKE=0")
+            flags = tuple(f"-DSIMDUTF_IMPLEMENTATION_{kernel}" for kernel in kernels)
+            return [Unit(crate_folders()["simdutf"] / "cpp/simdutf.cpp", flags)]
         case "stb":
             return [stb_unit("stb_image"), stb_unit("stb_image_write")]
         case "Eigen":
             headers = installed("/usr/include/eigen3", "libeigen3-dev")
             return [Unit(INPUTS / "eigen.cpp", (f"-I{headers}",))]
-        case "libyuv":
-            return yuv_units(f"source/{name}" for name in YUV_PIXEL_CODE)
-        case "CRoaring":
-            return [Unit(crate_folders()["croaring-sys"] / "CRoaring/roaring.c")]
     raise ValueError(library)

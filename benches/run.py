@@ -1,4 +1,4 @@
-"""Measures stock LLVM, the plugin with cost=tti and the plugin's default, side by side.
+"""Measures stock LLVM, the plugin and GCC, side by side.
 
 Tables go to stdout as Markdown and work files to target/bench. docs/performance.md gives the method.
 """
@@ -11,14 +11,15 @@ import sys
 
 from markdown import replace_block
 from process import Failure
-from sections import bounds, compile_time, instructions, jobs, loops, suite
+from sections import aarch64, arrow, bounds, compile_time, jobs, loops, suite
 from selection import Selection
 from toolchain import ROOT, Cpu, describe_machine
 
 PAGE = ROOT / "docs/performance.md"
 SECTIONS = {
-    "instructions": instructions.measure,
     "loops": loops.measure,
+    "aarch64": aarch64.measure,
+    "arrow": arrow.measure,
     "jobs": jobs.measure,
     "compile": compile_time.measure,
     "bounds": bounds.measure,
@@ -36,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
         "--only",
         metavar="REGEX",
         default="",
-        help="only the matching libraries, loops (named SET/LOOP), jobs, builds or shapes",
+        help="only the matching loops (named SET/LOOP), column types, jobs, builds or shapes",
     )
     parser.add_argument(
         "--cpu", action="append", choices=CPUS, help="only this CPU; may be repeated"

@@ -15,37 +15,41 @@ from process import Command, Failure
 BENCHES = Path(__file__).resolve().parent
 ROOT = BENCHES.parent
 WORK = ROOT / "target/bench"
+# From conda-forge. `make bench` installs it.
+GCC = ROOT / "target/gcc/bin/x86_64-conda-linux-gnu-gcc"
 
 
 class Variant(Enum):
     STOCK = "Stock"
     TTI = "`cost=tti`"
-    DEFAULT = "Default"
+    DEFAULT = "polarity"
     GCC = "GCC"
 
 
 WITH_PLUGIN = [Variant.TTI, Variant.DEFAULT]
-WITH_LLVM = [Variant.STOCK, *WITH_PLUGIN]
+PAIR = [Variant.STOCK, Variant.DEFAULT]
 # A copy of the stock build, which differs from it in a race by noise alone.
 CONTROL = "Stock again"
 
 
 class Cpu(Enum):
     SSE2 = "x86-64"
-    SSE42 = "x86-64-v2"
     AVX2 = "x86-64-v3"
+    AVX512 = "x86-64-v4"
+    Native = "native"
     AArch64 = "armv8-a"
 
     def __str__(self) -> str:
-        return "SSE4.2" if self is Cpu.SSE42 else self.name
+        return "AVX-512" if self is Cpu.AVX512 else self.name
 
     def clang_flags(self) -> list[str]:
-        # Header-only libraries are in the host's /usr/include.
-        cross = ["--target=aarch64-linux-gnu", "-idirafter", "/usr/include"]
+        cross = ["--target=aarch64-linux-gnu"]
         return [f"-march={self.value}", *(cross if self is Cpu.AArch64 else [])]
 
 
-X86 = [Cpu.SSE2, Cpu.SSE42, Cpu.AVX2]
+def runnable_cpus() -> list[Cpu]:
+    has_avx512 = "avx512bw" in Path("/proc/cpuinfo").read_text()
+    return [Cpu.SSE2, Cpu.AVX2, *([Cpu.AVX512] if has_avx512 else []), Cpu.Native]
 
 
 class Plugin(NamedTuple):
@@ -83,20 +87,26 @@ def options(variant: Variant, report: Path | None = None) -> dict[str, str]:
     return {"POLARITY_OPTIONS": ";".join(items + ([f"report={report}"] if report else []))}
 
 
-def changed_functions(report: Path) -> list[str]:
-    return re.findall(r"^polarity: .*: (\S+): .*\(.+\)$", report.read_text(), re.MULTILINE)
+def count_changes(report: Path) -> int:
+    return len(re.findall(r"^polarity: [\d.]+x ", report.read_text(), re.MULTILINE))
 
 
-def c_compiler(variant: Variant, cpu: Cpu, report: Path | None = None) -> Command:
+def code_bytes(binary: Path) -> int:
+    """The size of a linked file's machine code."""
+    sections = Command([tool("llvm-size"), "-A", binary]).output()
+    return sum(map(int, re.findall(r"^\.text +(\d+)", sections, re.MULTILINE)))
+
+
+def c_compiler(variant: Variant, cpu: Cpu) -> Command:
     """Compiles C or C++ at -O3."""
-    driver = "gcc" if variant is Variant.GCC else tool("clang")
+    driver = GCC if variant is Variant.GCC else tool("clang")
     load = [f"-fpass-plugin={plugin().path}"] if variant in WITH_PLUGIN else []
     flags = ["-O3", "-DNDEBUG", "-w", *cpu.clang_flags(), *load]
-    return Command([driver, *flags], options(variant, report))
+    return Command([driver, *flags], options(variant))
 
 
 def opt(variant: Variant, report: Path | None = None) -> Command:
-    """Runs the pass alone. Stock code takes the same route, since routes differ in output."""
+    """Runs the late pass alone. Stock code takes the same route, since routes differ in output."""
     load = [f"-load-pass-plugin={plugin().path}", "-passes=polarity"]
     passes = load if variant in WITH_PLUGIN else ["-passes=verify"]
     return Command([tool("opt"), *passes], options(variant, report))
@@ -114,26 +124,31 @@ def rustc_version() -> tuple[str, str]:
     return about["release"], about["LLVM version"]
 
 
-def with_rust_flags(
-    command: Command, variant: Variant, cpu: Cpu, report: Path | None = None
-) -> Command:
-    """Completes a command that ends in rustc's flags."""
+def rust_plugin_flags(variant: Variant) -> list[str]:
     release, llvm = rustc_version()
     if llvm.split(".")[0] != plugin().major:
         raise Failure(
             f"rustc {release} has LLVM {llvm}, but the plugin is built for LLVM {plugin().major}: "
             "set LLVM_CONFIG or RUSTUP_TOOLCHAIN so that they match"
         )
-    load = [f"-Zllvm-plugins={plugin().path}"] if variant in WITH_PLUGIN else []
-    words = [*command.words, f"-Ctarget-cpu={cpu.value}", *load]
-    return Command(words, {**options(variant, report), "RUSTC_BOOTSTRAP": "1"})
+    return [f"-Zllvm-plugins={plugin().path}"] if variant in WITH_PLUGIN else []
+
+
+def rust_environment(variant: Variant) -> dict[str, str]:
+    return {**options(variant), "RUSTC_BOOTSTRAP": "1"}
+
+
+def with_rust_flags(command: Command, variant: Variant, cpu: Cpu) -> Command:
+    """Completes a command that ends in rustc's flags."""
+    words = [*command.words, f"-Ctarget-cpu={cpu.value}", *rust_plugin_flags(variant)]
+    return Command(words, rust_environment(variant))
 
 
 def describe_machine() -> str:
     cpuinfo = Path("/proc/cpuinfo").read_text()
     about = dict(re.findall(r"^(.+?)\t*: (.*)$", cpuinfo, re.MULTILINE))
     llvm = Command([tool("llvm-config"), "--version"]).output().strip()
-    gcc = Command(["gcc", "-dumpfullversion"]).output().strip()
+    gcc = Command([GCC, "-dumpfullversion"]).output().strip()
     return (
         f"{about['model name']} (family {about['cpu family']}, model {about['model']}), "
         f"{int(about['processor']) + 1} {'virtual ' if 'hypervisor' in about['flags'] else ''}"

@@ -46,6 +46,15 @@ template <class T> Array<T> spoiled(Array<T> array, T odd) {
   return array;
 }
 
+template <class T> Haystack<T> haystack(const Array<T> &array, T hit) {
+  return {array, hit};
+}
+
+template <class T> Array<T> sorted(Array<T> array) {
+  std::sort(array.begin(), array.end());
+  return array;
+}
+
 inline Array<char> printable() { return uniform<char>(' ', '~'); }
 
 /// Lines of printable ASCII, with a few bytes beyond it.

@@ -10,24 +10,44 @@
 #include <tuple>
 #include <vector>
 
-/// Elements in every array. Loops see them whole or in short pieces.
+/// Elements in every array. Loops see them whole or in pieces.
 constexpr size_t Elements = 16000;
 
 template <class T> struct alignas(64) Array : std::array<T, Elements> {};
 
+/// An array in which a search finds nothing until `hit` is put there.
+template <class T> struct Haystack : Array<T> {
+  T hit;
+};
+
 /// Stands for the length among a loop's arguments.
 constexpr struct Length {
 } N;
+
+struct Piece {
+  uint32_t start, length;
+};
+
+/// The calls that make up one sweep of a loop.
+struct Scenario {
+  std::vector<Piece> pieces;
+  /// Where haystacks get their hits.
+  std::vector<uint32_t> hits;
+  /// Whether each call waits for the last one's result, as in a tokeniser.
+  bool chained = false;
+};
 
 class Loop {
 public:
   Loop(const char *kind, const char *name) : kind(kind), name(name) {}
   virtual ~Loop() = default;
 
-  /// Calls `function` on each piece of `length` elements; hashes the results.
-  virtual uint64_t sweep(void *function, size_t length) = 0;
-  /// Sweeps the original data; hashes the results and what is in the arrays.
-  virtual uint64_t check(void *function, size_t length) = 0;
+  /// Restores the arrays, and puts the scenario's hits into them.
+  virtual void prepare(const Scenario &scenario) = 0;
+  /// Calls `function` on each piece; hashes the results.
+  virtual uint64_t sweep(void *function, const Scenario &scenario) = 0;
+  /// Hashes what is in the arrays.
+  virtual uint64_t digest() const = 0;
 
   const char *const kind, *const name;
 };
@@ -37,27 +57,42 @@ public:
   Call(const char *kind, const char *name, const Arguments &...arguments)
       : Loop(kind, name), original(arguments...), current(original) {}
 
-  uint64_t sweep(void *function, size_t length) override {
-    uint64_t hash = 0;
-    for (size_t start = 0; start < Elements; start += length) {
-      size_t n = std::min(length, Elements - start);
-      auto onPiece = [&](auto &...all) {
-        return call(function, piece(all, start, n)...);
-      };
-      hash = hash * 31 + std::apply(onPiece, current);
-    }
-    return hash;
+  void prepare(const Scenario &scenario) override {
+    current = original;
+    std::apply([&](auto &...all) { (plant(all, scenario), ...); }, current);
   }
 
-  uint64_t check(void *function, size_t length) override {
-    current = original;
-    uint64_t hash = sweep(function, length);
+  uint64_t sweep(void *function, const Scenario &scenario) override {
+    return scenario.chained ? sweep<true>(function, scenario.pieces)
+                            : sweep<false>(function, scenario.pieces);
+  }
+
+  uint64_t digest() const override {
+    uint64_t hash = 0;
     std::apply([&](auto &...all) { ((hash = hash * 31 + digest(all)), ...); },
                current);
     return hash;
   }
 
 private:
+  template <class T> static constexpr bool IsArray = requires(T t) { t[0]; };
+
+  template <bool Chained>
+  uint64_t sweep(void *function, const std::vector<Piece> &pieces) {
+    static volatile uint64_t opaqueZero;
+    uint64_t hash = 0, result = 0, zero = opaqueZero;
+    for (Piece piece : pieces) {
+      if constexpr (Chained)
+        piece.start += result & zero;
+      auto onPiece = [&](auto &...all) {
+        return call(function, part(all, piece)...);
+      };
+      result = std::apply(onPiece, current);
+      hash = hash * 3 + result;
+    }
+    return hash;
+  }
+
   template <class... Ts> static uint64_t call(void *function, Ts... values) {
     auto *typed = reinterpret_cast<Result (*)(Ts...)>(function);
     if constexpr (std::is_void_v<Result>)
@@ -66,17 +101,29 @@ private:
       return typed(values...);
   }
 
-  template <class T> static T *piece(Array<T> &array, size_t start, size_t) {
-    return &array[start];
+  template <class T> static auto part(T &argument, Piece piece) {
+    if constexpr (IsArray<T>)
+      return &argument[piece.start];
+    else if constexpr (std::is_same_v<T, Length>)
+      return size_t(piece.length);
+    else
+      return argument;
   }
-  static size_t piece(Length, size_t, size_t n) { return n; }
-  template <class T> static T piece(T scalar, size_t, size_t) { return scalar; }
 
-  template <class T> static uint64_t digest(Array<T> &array) {
-    return std::hash<std::string_view>()(
-        {reinterpret_cast<char *>(array.data()), Elements * sizeof(T)});
+  template <class T> static void plant(T &argument, const Scenario &scenario) {
+    if constexpr (requires { argument.hit; })
+      for (uint32_t index : scenario.hits)
+        argument[index] = argument.hit;
   }
-  template <class T> static uint64_t digest(T) { return 0; }
+
+  template <class T> static uint64_t digest(const T &argument) {
+    if constexpr (IsArray<T>)
+      return std::hash<std::string_view>()(
+          {reinterpret_cast<const char *>(argument.data()),
+           Elements * sizeof(argument[0])});
+    else
+      return 0;
+  }
 
   const std::tuple<Arguments...> original;
   std::tuple<Arguments...> current;

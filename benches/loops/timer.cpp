@@ -1,24 +1,25 @@
-// Checks that several builds of the loops agree, then times them in turns.
+// Runs several builds of the loops. Each output line starts with a loop's name.
 //
-//     timer --list
-//     timer NAME,NAME... LENGTH,LENGTH... ROUNDS LIBRARY...
-//
-// Prints a line for each loop, each length and each library with that loop:
-//
-//     NAME  KIND  LENGTH  LIBRARY  BEST-NANOSECONDS-PER-ELEMENT
+//     timer list
+//     timer check NAME,NAME... LIBRARY...   fails if the builds disagree
+//     timer once  NAME,NAME... LIBRARY...   one long call: NAME KIND HASH
+//     timer time  NAME,NAME... LIBRARY...   NAME KIND SCENARIO LIBRARY BEST-NS
 
 #include "data.hpp"
+#include "scenarios.hpp"
 
 #include <chrono>
+#include <cinttypes>
 #include <cmath>
 #include <dlfcn.h>
 #include <err.h>
-#include <sstream>
+#include <string>
 
 namespace {
 
 /// Long enough to dwarf the clock, short enough to fit between interrupts.
 constexpr double SampleNanoseconds = 100'000;
+constexpr int Rounds = 5;
 /// Beyond two iterations of the widest unrolled loop, so every tail is checked.
 constexpr size_t LongestCheckedPiece = 300;
 
@@ -28,20 +29,15 @@ struct Build {
   double best = INFINITY;
 };
 
-/// The builds of one loop, racing at one length.
-struct Race {
+struct Entrant {
   Loop &loop;
-  size_t length;
   std::vector<Build> builds;
 };
 
-std::vector<std::string> split(const char *list) {
-  std::vector<std::string> items;
-  std::istringstream stream(list);
-  for (std::string item; std::getline(stream, item, ',');)
-    items.push_back(item);
-  return items;
-}
+/// The builds of one loop, racing in one scenario.
+struct Race : Entrant {
+  const NamedScenario &named;
+};
 
 std::vector<Build> findBuilds(const Loop &loop, char **libraries) {
   std::vector<Build> builds;
@@ -52,36 +48,75 @@ std::vector<Build> findBuilds(const Loop &loop, char **libraries) {
     if (void *function = dlsym(handle, loop.name))
       builds.push_back({*libraries, function});
   }
-  if (builds.empty())
-    errx(1, "no library exports %s", loop.name);
   return builds;
 }
 
-void checkEqual(Loop &loop, const std::vector<Build> &builds, size_t length) {
-  uint64_t expected = loop.check(builds[0].function, length);
-  for (const Build &build : builds)
-    if (loop.check(build.function, length) != expected)
-      errx(1, "%s on %zu elements: %s and %s disagree", loop.name, length,
-           builds[0].library, build.library);
+uint64_t outcome(Loop &loop, const Build &build, const Scenario &scenario) {
+  loop.prepare(scenario);
+  uint64_t results = loop.sweep(build.function, scenario);
+  return results * 31 + loop.digest();
+}
+
+void check(const std::vector<Entrant> &entrants) {
+  auto checkEqual = [&](const Scenario &scenario, const std::string &label) {
+    for (auto &[loop, builds] : entrants) {
+      uint64_t expected = outcome(loop, builds[0], scenario);
+      for (size_t i = 1; i < builds.size(); ++i)
+        if (outcome(loop, builds[i], scenario) != expected)
+          errx(1, "%s, %s: %s and %s disagree", loop.name, label.c_str(),
+               builds[0].library, builds[i].library);
+    }
+  };
+  for (const NamedScenario &named : timedScenarios())
+    checkEqual(named.scenario, named.name);
+  for (size_t length = 1; length <= LongestCheckedPiece; ++length)
+    checkEqual(evenWithHits(length, length),
+               "length " + std::to_string(length));
+}
+
+void once(const std::vector<Entrant> &entrants) {
+  for (auto &[loop, builds] : entrants)
+    printf("%s\t%s\t%" PRIx64 "\n", loop.name, loop.kind,
+           outcome(loop, builds[0], even(Elements)));
 }
 
 double nanosecondsPerSweep(Race &race, const Build &build, int sweeps) {
   auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < sweeps; ++i)
-    race.loop.sweep(build.function, race.length);
+    race.loop.sweep(build.function, race.named.scenario);
   std::chrono::duration<double, std::nano> elapsed =
       std::chrono::steady_clock::now() - start;
   return elapsed.count() / sweeps;
 }
 
 void runRound(Race &race) {
+  race.loop.prepare(race.named.scenario);
   std::shuffle(race.builds.begin(), race.builds.end(), generator);
   for (Build &build : race.builds) {
     // The first sweeps warm the caches and the branch predictor.
-    double estimate = std::min(build.best, nanosecondsPerSweep(race, build, 4));
+    double estimate = std::min(build.best, nanosecondsPerSweep(race, build, 3));
     int sweeps = std::ceil(SampleNanoseconds / estimate);
     build.best = std::min(build.best, nanosecondsPerSweep(race, build, sweeps));
   }
+}
+
+void time(const std::vector<Entrant> &entrants) {
+  std::vector<NamedScenario> scenarios = timedScenarios();
+  std::vector<Race> races;
+  for (const Entrant &entrant : entrants)
+    for (const NamedScenario &named : scenarios)
+      if (named.suits(entrant.loop))
+        races.push_back({entrant, named});
+
+  // Rounds are outermost, so that a busy moment cannot spoil all of one race.
+  for (int round = 0; round < Rounds; ++round)
+    for (Race &race : races)
+      runRound(race);
+
+  for (const Race &race : races)
+    for (const Build &build : race.builds)
+      printf("%s\t%s\t%s\t%s\t%g\n", race.loop.name, race.loop.kind,
+             race.named.name, build.library, build.best);
 }
 
 } // namespace
@@ -89,35 +124,28 @@ void runRound(Race &race) {
 int main(int argc, char **argv) {
   Loops loops;
   addLoops(loops);
-  if (argc == 2 && argv[1] == std::string_view("--list")) {
+  std::string_view action = argc > 1 ? argv[1] : "";
+  if (action == "list") {
     for (auto &loop : loops)
       puts(loop->name);
     return 0;
   }
-  if (argc < 5)
-    errx(2, "usage: timer NAME,NAME... LENGTH,LENGTH... ROUNDS LIBRARY...");
+  if (argc < 4)
+    errx(2, "usage: timer check|once|time NAME,NAME... LIBRARY...");
 
-  std::vector<std::string> names = split(argv[1]);
-  std::vector<Race> races;
-  for (auto &loop : loops) {
-    if (!std::count(names.begin(), names.end(), loop->name))
-      continue;
-    std::vector<Build> builds = findBuilds(*loop, argv + 4);
-    for (size_t length = 1; length <= LongestCheckedPiece; ++length)
-      checkEqual(*loop, builds, length);
-    for (const std::string &length : split(argv[2])) {
-      races.push_back({*loop, std::stoul(length), builds});
-      checkEqual(*loop, builds, races.back().length);
-    }
-  }
+  std::string names = std::string(",") + argv[2] + ",";
+  std::vector<Entrant> entrants;
+  for (auto &loop : loops)
+    if (names.find(std::string(",") + loop->name + ",") != names.npos)
+      if (auto builds = findBuilds(*loop, argv + 3); !builds.empty())
+        entrants.push_back({*loop, builds});
 
-  // Rounds are outermost, so that a busy moment cannot spoil all of one race.
-  for (int rounds = std::stoi(argv[3]); rounds > 0; --rounds)
-    for (Race &race : races)
-      runRound(race);
-
-  for (const Race &race : races)
-    for (const Build &build : race.builds)
-      printf("%s\t%s\t%zu\t%s\t%g\n", race.loop.name, race.loop.kind,
-             race.length, build.library, build.best / Elements);
+  if (action == "check")
+    check(entrants);
+  else if (action == "once")
+    once(entrants);
+  else if (action == "time")
+    time(entrants);
+  else
+    errx(2, "no action is called %s", argv[1]);
 }

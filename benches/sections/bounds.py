@@ -1,27 +1,26 @@
-"""How the pass's time and memory grow on huge functions, beside llc's."""
+"""How the late pass's time and memory grow on huge functions."""
 
 from collections.abc import Iterator
-from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 
 import shapes
 from markdown import table
 from process import Command, Usage, each
 from selection import Selection
-from toolchain import WITH_LLVM, WITH_PLUGIN, Cpu, Variant, changed_functions, folder, llc, opt
+from toolchain import PAIR, Cpu, count_changes, folder, llc, opt
 
 SMALL, LARGE = 1_000, 10_000
 # A quick command is repeated until it has had this long, since a short timing is a noisy one.
 SECONDS_PER_COMMAND = 1.0
-# Below this, a difference of two timings is too uncertain to divide by.
-RESOLUTION = 0.002
 
 
 class Costs(NamedTuple):
-    llc: Usage
-    passes: dict[Variant, Usage]
+    source: Path
+    seconds: float
+    mebibytes: float
     improved: bool
-    """Whether the default changed the function, since giving up is one way to be quick."""
+    """Whether the function changed, since giving up is one way to be quick."""
 
 
 def best_usage(command: Command) -> Usage:
@@ -36,34 +35,25 @@ def costs(shape: str, size: int) -> Costs:
     source.write_text(shapes.module(shape, size))
     report = source.with_suffix(".report")
     report.write_text("")
-    commands = [opt(v, report if v is Variant.DEFAULT else None) for v in WITH_LLVM]
-    idle, *busy = (best_usage(command.plus(source, "-disable-output")) for command in commands)
-    passes = {
-        variant: Usage(max(0, usage.seconds - idle.seconds), usage.mebibytes)
-        for variant, usage in zip(WITH_PLUGIN, busy, strict=True)
-    }
-    stock = best_usage(llc().plus(source, "-filetype=obj", "-o", "/dev/null"))
-    return Costs(stock, passes, bool(changed_functions(report)))
+    idle, busy = (best_usage(opt(v, report).plus(source, "-disable-output")) for v in PAIR)
+    return Costs(
+        source, max(0, busy.seconds - idle.seconds), busy.mebibytes, count_changes(report) > 0
+    )
 
 
-def row(shape: str, size: int, measured: dict[tuple[str, int], Costs]) -> list[str]:
-    stock, passes, improved = measured[shape, size]
-    cells = [shape.capitalize(), f"{size:,}", f"{stock.seconds:.2f} s, {stock.mebibytes:.0f} MiB"]
-    for variant, usage in passes.items():
-        small = measured[shape, SMALL].passes[variant].seconds
-        cells += [
-            f"{usage.seconds:.3f} s ({usage.seconds / stock.seconds:.2f}×)",
-            f"{usage.seconds / small:.1f}×" if size == LARGE and small > RESOLUTION else "",
-            f"{usage.mebibytes / stock.mebibytes:.2f}×",
-        ]
-    return [*cells, "yes" if improved else "no"]
+def row(shape: str) -> list[str]:
+    small, large = costs(shape, SMALL), costs(shape, LARGE)
+    # Only the small function: llc takes minutes over some of the large ones.
+    back_end = best_usage(llc().plus(small.source, "-filetype=obj", "-o", "/dev/null"))
+    cells = [
+        f"{c.seconds:.2f} s, {c.mebibytes:.0f} MiB, {'changed' if c.improved else 'unchanged'}"
+        for c in (small, large)
+    ]
+    return [shape.capitalize(), f"{back_end.seconds:.2f} s, {back_end.mebibytes:.0f} MiB", *cells]
 
 
 def measure(selection: Selection) -> Iterator[str]:
-    inputs = list(product(selection.names(shapes.SHAPES), (SMALL, LARGE)))
-    if inputs and selection.cpus([Cpu.AVX2]):
-        measured = dict(zip(inputs, each("bounds", lambda pair: costs(*pair), inputs), strict=True))
-        header = ["Shape", "Compares", "llc"]
-        for variant in WITH_PLUGIN:
-            header += [f"{variant.value} time", "Growth", "Memory"]
-        yield table([*header, "Improved"], [row(*pair, measured) for pair in inputs])
+    names = selection.names(shapes.SHAPES)
+    if names and selection.cpus([Cpu.AVX2]):
+        header = ["Shape", f"llc, {SMALL:,}", f"The pass, {SMALL:,}", f"The pass, {LARGE:,}"]
+        yield table(header, each("bounds", row, names))

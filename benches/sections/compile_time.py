@@ -13,7 +13,7 @@ from libraries import Unit
 from markdown import change, table
 from process import Command, Failure, Usage, each
 from selection import Selection
-from toolchain import WITH_LLVM, WITH_PLUGIN, Cpu, Variant, options, plugin, tool, with_rust_flags
+from toolchain import PAIR, WITH_PLUGIN, Cpu, Variant, options, plugin, tool, with_rust_flags
 
 CPU = Cpu.AVX2
 # A step is repeated until it has had both, since a short timing is a noisy one.
@@ -42,7 +42,9 @@ def clang_steps(units: list[Unit]) -> list[Step]:
 
 
 def simd_heavy_units() -> list[Unit]:
-    return [unit for library in libraries.C_LIBRARIES for unit in libraries.units(library, CPU)]
+    return [
+        unit for library in libraries.C_LIBRARIES for unit in libraries.simd_heavy_units(library)
+    ]
 
 
 def plain_units() -> list[Unit]:
@@ -55,12 +57,12 @@ def plain_units() -> list[Unit]:
 
 
 def thin_lto_steps() -> list[Step]:
-    """Links alone, since the pass does nothing in the compile step of LTO."""
+    """Links alone, since the plugin does nothing in ThinLTO's compile step."""
 
     def link(library: str, variant: Variant) -> Usage:
         bitcode = [
             cached(unit.compile(Variant.STOCK, CPU).plus("-fPIC", "-flto=thin"), ".o")
-            for unit in libraries.units(library, CPU)
+            for unit in libraries.simd_heavy_units(library)
         ]
         flags = ["-shared", "--lto-O3", "--lto-CGO3", "--thinlto-jobs=1", "-o", "/dev/null"]
         load = [f"--load-pass-plugin={plugin().path}"] if variant in WITH_PLUGIN else []
@@ -75,7 +77,7 @@ def cargo_steps() -> list[Step]:
         build = libraries.cargo_release("rustc", crate, crate).plus("--jobs=1", "--")
         return with_rust_flags(build, variant, CPU).usage()
 
-    crates = libraries.CRATES + libraries.HELD_OUT_CRATES
+    crates = libraries.CRATES
     # Dependencies are built here, so that no timed run includes them.
     each(
         "compile, preparing crates",
@@ -96,31 +98,25 @@ BUILDS: dict[str, Callable[[], list[Step]]] = {
 def best_usage(step: Step) -> dict[Variant, Usage]:
     rounds: list[dict[Variant, Usage]] = []
     while len(rounds) < ROUNDS or sum(r[Variant.STOCK].seconds for r in rounds) < STOCK_SECONDS:
-        rounds.append({variant: step.run(variant) for variant in WITH_LLVM})
-    return {variant: min(usages[variant] for usages in rounds) for variant in WITH_LLVM}
+        rounds.append({variant: step.run(variant) for variant in PAIR})
+    return {variant: min(usages[variant] for usages in rounds) for variant in PAIR}
 
 
-def timed_rows(build: str) -> Iterator[list[str]]:
+def timed_row(build: str) -> list[str]:
     steps = BUILDS[build]()
     usages = each(f"compile, {build}", best_usage, steps)
-    total = {variant: sum(usage[variant].seconds for usage in usages) for variant in WITH_LLVM}
-    for variant in WITH_LLVM:
-        peak = f"{max(usage[variant].mebibytes for usage in usages):.0f} MiB"
-        if variant is Variant.STOCK:
-            yield [build, variant.value, f"{total[variant]:.2f} s", "", "", peak, ""]
-            continue
-        pairs = [(usage[variant], usage[Variant.STOCK]) for usage in usages]
-        time = {step.name: a.seconds / b.seconds for step, (a, b) in zip(steps, pairs, strict=True)}
-        worst = max(time, key=time.__getitem__)
-        yield [
-            "",
-            variant.value,
-            change(total[variant] / total[Variant.STOCK]),
-            change(median(time.values())),
-            f"{change(time[worst])} ({worst})",
-            peak,
-            change(max(a.mebibytes / b.mebibytes for a, b in pairs)),
-        ]
+    stock, ours = (sum(usage[variant].seconds for usage in usages) for variant in PAIR)
+    pairs = [(usage[Variant.DEFAULT], usage[Variant.STOCK]) for usage in usages]
+    time = {step.name: a.seconds / b.seconds for step, (a, b) in zip(steps, pairs, strict=True)}
+    worst = max(time, key=time.__getitem__)
+    return [
+        build,
+        f"{stock:.2f} s",
+        change(ours / stock),
+        change(median(time.values())),
+        f"{change(time[worst])} ({worst})",
+        change(max(a.mebibytes / b.mebibytes for a, b in pairs)),
+    ]
 
 
 def executed_instructions(command: Command) -> int:
@@ -133,22 +129,22 @@ def executed_instructions(command: Command) -> int:
 def counted_table() -> str:
     """Timings cannot resolve half a percent, so count the instructions that clang executes."""
     units = plain_units()
-    runs = [(unit, variant) for unit in units for variant in WITH_LLVM]
+    runs = [(unit, variant) for unit in units for variant in PAIR]
     counts = each("compile, counting", lambda r: executed_instructions(compile_unit(*r)), runs)
     executed = dict(zip(runs, counts, strict=True))
 
     def row(label: str, part: list[Unit]) -> list[str]:
-        stock, *others = (sum(executed[unit, variant] for unit in part) for variant in WITH_LLVM)
+        stock, *others = (sum(executed[unit, variant] for unit in part) for variant in PAIR)
         return [label, f"{stock / 1e6:,.0f} million", *(change(n / stock, 2) for n in others)]
 
     rows = [*(row(unit.source.name, [unit]) for unit in units), row("**All**", units)]
-    return table(["Instructions executed by clang", *(v.value for v in WITH_LLVM)], rows)
+    return table(["Instructions executed by clang", *(v.value for v in PAIR)], rows)
 
 
 def measure(selection: Selection) -> Iterator[str]:
     builds = selection.names(BUILDS) if selection.cpus([CPU]) else []
     if builds:
-        header = ["Build", "Variant", "Total", "Median", "Worst", "Peak memory", "Worst growth"]
-        yield table(header, [row for build in builds for row in timed_rows(build)], labels=2)
+        header = ["Build", "Stock", "Total", "Median step", "Worst step", "Memory"]
+        yield table(header, map(timed_row, builds))
     if "clang, no candidate" in builds:
         yield counted_table()

@@ -10,33 +10,20 @@ from statistics import geometric_mean, median, quantiles
 from typing import NamedTuple
 
 import chart
+import loop_sets
+from loop_sets import ELEMENTS, LANGUAGES, SETS
 from markdown import listing, table
 from process import Command, each
 from selection import Selection
-from toolchain import (
-    BENCHES,
-    CONTROL,
-    WITH_LLVM,
-    WORK,
-    X86,
-    Cpu,
-    Variant,
-    c_compiler,
-    changed_functions,
-    folder,
-    tool,
-    with_rust_flags,
-)
+from toolchain import CONTROL, WORK, Cpu, Variant, folder, runnable_cpus
 
-SOURCES = BENCHES / "loops"
 CHART = WORK / "loops.svg"
-SETS = {"everyday": "Everyday loops", "held-out": "Held-out loops"}
-LANGUAGES = {"C": "c", "C++": "cpp", "Rust": "rs"}
-LENGTHS = {100: "short", 16000: "long"}
+PANELS = {"long": f"Arrays of {ELEMENTS:,} elements", "short": "Arrays of 100 elements"}
 # Each launch loads the libraries in another order: addresses sway the branch predictor.
-LAUNCHES = 8
-ROUNDS = 7
-CONTENDERS = [Variant.TTI.value, Variant.DEFAULT.value, Variant.GCC.value, CONTROL]
+LAUNCHES = 7
+# A changed loop below this speed is listed.
+LOSS = 0.95
+OURS, GCC = Variant.DEFAULT.value, Variant.GCC.value
 
 
 class Library(NamedTuple):
@@ -44,7 +31,6 @@ class Library(NamedTuple):
     cpu: Cpu
     language: str
     contender: str
-    changed: list[str]
 
 
 class Case(NamedTuple):
@@ -52,7 +38,7 @@ class Case(NamedTuple):
     kind: str
     language: str
     cpu: Cpu
-    length: int
+    scenario: str
 
 
 class Results:
@@ -60,8 +46,11 @@ class Results:
         self.launches: dict[Case, dict[str, list[float]]] = defaultdict(dict)
         for case, contender, time in timings:
             self.launches[case].setdefault(contender, []).append(time)
-        default = [library for library in libraries if library.contender == Variant.DEFAULT.value]
-        self.changed = {(name, library.cpu) for library in default for name in library.changed}
+        self.opcodes = {
+            (library.contender, library.cpu, library.language): loop_sets.opcodes(library.path)
+            for library in libraries
+            if library.contender in (Variant.STOCK.value, OURS)
+        }
 
     def cases(self, **wanted: object) -> list[Case]:
         return [case for case in self.launches if wanted.items() <= case._asdict().items()]
@@ -69,122 +58,148 @@ class Results:
     def values(self, field: str) -> list[object]:
         return list(dict.fromkeys(getattr(case, field) for case in self.launches))
 
-    def speedup(self, case: Case, contender: str = Variant.DEFAULT.value) -> float:
+    def speedup(self, case: Case, contender: str = OURS) -> float:
         # Not the best launch: one lucky layout can speed up a branchy loop by a third.
         times = self.launches[case]
         return median(times[Variant.STOCK.value]) / median(times[contender])
 
-    def mean(self, cases: Sequence[Case], contender: str) -> str:
+    def mean(self, cases: Sequence[Case], contender: str = OURS) -> str:
         speedups = [
             self.speedup(case, contender) for case in cases if contender in self.launches[case]
         ]
-        return f"{geometric_mean(speedups):.2f}×" if speedups else ""
+        return f"{geometric_mean(speedups):.2f}" if speedups else "-"
 
     def is_changed(self, case: Case) -> bool:
-        return (case.name, case.cpu) in self.changed
+        stock, ours = (
+            self.opcodes[contender, case.cpu, case.language][case.name]
+            for contender in (Variant.STOCK.value, OURS)
+        )
+        return stock != ours
 
 
 def build(loop_set: str, cpu: Cpu, language: str, variant: Variant) -> list[Library]:
-    source = SOURCES / loop_set / f"loops.{LANGUAGES[language]}"
-    place = folder(f"loops/{loop_set}/{cpu}-{LANGUAGES[language]}-{variant.name}".lower())
-    path, report = place / "loops.so", place / "report"
-    report.write_text("")
-    if language == "Rust":
-        flags = ["--edition=2024", "--crate-type=cdylib", "-Copt-level=3", "-Ccodegen-units=1"]
-        aligned = ["-Cllvm-args=-align-all-functions=6", "-Cllvm-args=-align-loops=64"]
-        compiler = with_rust_flags(Command(["rustc", *flags, *aligned]), variant, cpu, report)
-    else:
-        aligned = ["-falign-functions=64", "-falign-loops=64"]
-        compiler = c_compiler(variant, cpu, report).plus("-shared", "-fPIC", *aligned)
-    compiler.plus(source, "-o", path).output()
-    built = [Library(path, cpu, language, variant.value, changed_functions(report))]
+    path = loop_sets.library(loop_set, cpu, language, variant)
+    built = [Library(path, cpu, language, variant.value)]
     if variant is Variant.STOCK:
-        copy = shutil.copy(path, place / "copy.so")
-        built.append(Library(Path(copy), cpu, language, CONTROL, []))
+        copy = shutil.copy(path, folder("loops") / f"{loop_set}-{cpu.value}-{language}.so")
+        built.append(Library(Path(copy), cpu, language, CONTROL))
     return built
 
 
 def race(loop_set: str, selection: Selection) -> Results | None:
-    timer = folder(f"loops/{loop_set}") / "timer"
-    sources = [SOURCES / "timer.cpp", SOURCES / loop_set / "calls.cpp"]
-    Command([tool("clang++"), "-O2", "-std=c++17", *sources, "-o", timer]).output()
-    offered = [f"{loop_set}/{name}" for name in Command([timer, "--list"]).output().split()]
-    names = ",".join(name.removeprefix(f"{loop_set}/") for name in selection.names(offered))
-    cpus = selection.cpus(X86)
+    timer = loop_sets.timer(loop_set)
+    names = loop_sets.chosen_names(loop_set, selection)
+    cpus = selection.cpus(runnable_cpus())
     if not names or not cpus:
         return None
 
     builds = [
         (loop_set, cpu, language, variant)
-        for cpu, language in product(cpus, LANGUAGES)
-        for variant in (WITH_LLVM if language == "Rust" else Variant)
+        for cpu, language, variant in product(cpus, LANGUAGES, Variant)
+        if (language, variant) != ("Rust", Variant.GCC)
     ]
     built = each(f"loops, building {loop_set}", lambda job: build(*job), builds)
     libraries = {str(library.path): library for group in built for library in group}
 
     random = Random(0)
 
-    def launch(cpu: Cpu) -> str:
+    def launch(action: str, cpu: Cpu) -> str:
         paths = [path for path, library in libraries.items() if library.cpu is cpu]
         random.shuffle(paths)
-        return Command([timer, names, ",".join(map(str, LENGTHS)), str(ROUNDS), *paths]).output()
+        return Command([timer, action, names, *paths]).output()
 
+    each(f"loops, checking {loop_set}", lambda cpu: launch("check", cpu), cpus)
+    outputs = each(
+        f"loops, timing {loop_set}", lambda cpu: launch("time", cpu), cpus * LAUNCHES, alone=True
+    )
     timings = []
-    lines = "".join(each(f"loops, timing {loop_set}", launch, cpus * LAUNCHES, alone=True))
-    timer.with_name("timings.tsv").write_text(lines)
-    for line in lines.splitlines():
-        name, kind, length, path, time = line.split("\t")
+    for line in "".join(outputs).splitlines():
+        name, kind, scenario, path, time = line.split("\t")
         library = libraries[path]
-        case = Case(name, kind, library.language, library.cpu, int(length))
+        case = Case(name, kind, library.language, library.cpu, scenario)
         timings.append((case, library.contender, float(time)))
     return Results(timings, list(libraries.values()))
 
 
 def means(results: Results) -> str:
-    groups = {"**All**": results.cases()}
-    for cpu, (length, word) in product(results.values("cpu"), LENGTHS.items()):
-        groups[f"{cpu}, {word}"] = results.cases(cpu=cpu, length=length)
-    for field in ("kind", "language"):
-        for value in results.values(field):
-            groups[str(value).capitalize()] = results.cases(**{field: value})
+    cpus = results.values("cpu")
     rows = [
-        [label, *(results.mean(cases, contender) for contender in CONTENDERS)]
-        for label, cases in groups.items()
+        [
+            str(kind).capitalize(),
+            scenario,
+            *(results.mean(results.cases(kind=kind, scenario=scenario, cpu=cpu)) for cpu in cpus),
+        ]
+        for kind, scenario in product(results.values("kind"), results.values("scenario"))
+        if results.cases(kind=kind, scenario=scenario)
     ]
-    return table(["Geometric mean", *CONTENDERS], rows)
+    for scenario in ("long", "short", "tiny"):
+        overall = (results.mean(results.cases(scenario=scenario, cpu=cpu)) for cpu in cpus)
+        rows.append(["**All**", scenario, *overall])
+    return table(["Kind", "Scenario", *map(str, cpus)], rows, labels=2)
 
 
-def loop_by_loop(results: Results) -> str:
-    def cell(case: Case) -> str:
-        text = f"{results.speedup(case):.2f}"
-        return text if results.is_changed(case) else f"({text})"
+def beside_gcc(results: Results) -> str:
+    def cell(**wanted: object) -> str:
+        cases = [case for case in results.cases(**wanted) if GCC in results.launches[case]]
+        return f"{results.mean(cases)} / {results.mean(cases, GCC)}"
 
     cpus = results.values("cpu")
-    others = [Variant.TTI.value, Variant.GCC.value]
-    rows = []
-    for name in results.values("name"):
-        cases = results.cases(name=name)
-        default = [" / ".join(map(cell, results.cases(name=name, cpu=cpu))) for cpu in cpus]
-        beside = [results.mean(cases, contender) for contender in others]
-        rows.append([f"`{name}`", cases[0].language, *default, *beside])
-    header = [*(f"{cpu}, short / long" for cpu in cpus), *(f"{other}, mean" for other in others)]
-    return table(["Loop", "Language", *header], rows, labels=2)
+    groups = [
+        (kind, scenario)
+        for kind, scenario in product(results.values("kind"), results.values("scenario"))
+        if scenario == "long" or kind == "search"
+    ]
+    rows = [
+        [str(kind).capitalize(), scenario]
+        + [cell(kind=kind, scenario=scenario, cpu=cpu) for cpu in cpus]
+        for kind, scenario in groups
+    ]
+    rows += [["**All**", s, *(cell(scenario=s, cpu=cpu) for cpu in cpus)] for s in PANELS]
+    return table([f"C and C++: {OURS} / {GCC}", "Scenario", *map(str, cpus)], rows, labels=2)
 
 
-def noise_and_losses(results: Results) -> Iterator[str]:
+def noise(results: Results) -> str:
     ratios = [results.speedup(case, CONTROL) for case in results.cases()]
     gaps = [max(ratio, 1 / ratio) - 1 for ratio in ratios]
-    noise = quantiles(gaps, n=20, method="inclusive")[-1]
-    yield (
+    percentile = quantiles(gaps, n=20, method="inclusive")[-1]
+    return (
         f"Noise: identical code differs by {median(gaps):.1%} in the median, "
-        f"{noise:.1%} at the 95th percentile and {max(gaps):.1%} at most."
+        f"{percentile:.1%} at the 95th percentile and {max(gaps):.1%} at most."
     )
-    slower = [
-        f"`{case.name}`, {case.cpu}, {LENGTHS[case.length]}: {results.speedup(case):.2f}×"
-        for case in results.cases()
-        if results.is_changed(case) and 1 / results.speedup(case) - 1 > noise
+
+
+def losses(results: Results) -> str:
+    slower: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for case in results.cases():
+        if results.is_changed(case) and results.speedup(case) < LOSS:
+            slower[case.name][case.scenario].append(f"{results.speedup(case):.2f} on {case.cpu}")
+    items = [
+        f"`{name}`: " + "; ".join(f"{s}, {', '.join(cells)}" for s, cells in scenarios.items())
+        for name, scenarios in slower.items()
     ]
-    yield listing("Changed by the default and slower by more than that percentile", slower)
+    return listing(f"Changed by the plugin and below {LOSS}", items)
+
+
+def draw_chart(results: Results) -> str:
+    dots = [
+        chart.Dot(
+            group=case.kind,
+            row=f"{case.name} ({case.language})",
+            panel=PANELS[case.scenario],
+            series=str(case.cpu),
+            speedup=results.speedup(case),
+            changed=results.is_changed(case),
+        )
+        for case in results.cases()
+        if case.scenario in PANELS
+    ]
+    return chart.draw("Speed with polarity, relative to stock LLVM", dots)
+
+
+def write_every_figure(results: Results, path: Path) -> None:
+    contenders = [OURS, Variant.TTI.value, GCC, CONTROL]
+    rows = [[*case, *(results.mean([case], c) for c in contenders)] for case in results.cases()]
+    path.write_text(table([*Case._fields, *contenders], rows, len(Case._fields)) + "\n")
 
 
 def measure(selection: Selection) -> Iterator[str]:
@@ -192,20 +207,12 @@ def measure(selection: Selection) -> Iterator[str]:
         results = race(loop_set, selection)
         if results is None:
             continue
+        write_every_figure(results, WORK / f"{loop_set}.md")
         yield f"### {title}"
         yield means(results)
-        yield from noise_and_losses(results)
-        yield loop_by_loop(results)
+        yield beside_gcc(results)
+        baseline = results.mean(results.cases(), Variant.TTI.value)
+        yield f"With {Variant.TTI.value}, the mean of all cases is {baseline}. {noise(results)}"
+        yield losses(results)
         if loop_set == "everyday":
-            dots = [
-                chart.Dot(
-                    group=case.kind,
-                    row=f"{case.name} ({case.language})",
-                    panel=f"Arrays of {case.length:,} elements",
-                    series=str(case.cpu),
-                    speedup=results.speedup(case),
-                    changed=results.is_changed(case),
-                )
-                for case in results.cases()
-            ]
-            CHART.write_text(chart.draw("Speed with polarity, relative to stock LLVM", dots))
+            CHART.write_text(draw_chart(results))

@@ -9,9 +9,9 @@ from cache import cached
 from markdown import table
 from process import Command, each
 from selection import Selection
-from toolchain import WITH_LLVM, Cpu, Variant, changed_functions, folder, tool
+from toolchain import Cpu, Variant, count_changes, folder, options, tool
 
-BUILDS = [*((Cpu.AVX2, variant) for variant in WITH_LLVM), (Cpu.SSE2, Variant.DEFAULT)]
+CPUS = [Cpu.SSE2, Cpu.AVX2]
 
 
 def build_tests() -> list[Path]:
@@ -24,26 +24,27 @@ def build_tests() -> list[Path]:
     )
 
 
-def build_and_test(cpu: Cpu, variant: Variant, tests: list[Path]) -> list[str]:
-    place = folder(f"suite/{cpu}-{variant.name}".lower())
+def build_and_test(cpu: Cpu, tests: list[Path]) -> list[str]:
+    place = folder(f"suite/{cpu.value}")
     report, program, results = place / "report", place / "unit_test", place / "results.json"
     report.write_text("")
     objects = []
     for unit in libraries.yuv_units(["source/*"]):
         objects.append(place / f"{unit.source.stem}.o")
-        unit.compile(variant, cpu, report).plus("-o", objects[-1]).output()
+        compiler = unit.compile(Variant.DEFAULT, cpu).plus("-o", objects[-1])
+        Command(compiler.words, options(Variant.DEFAULT, report)).output()
     Command([tool("clang++"), *tests, *objects, "-lgtest", "-o", program]).output()
     # A failing test makes this command fail, and its output names the test.
     Command([program, "--gtest_brief=1", f"--gtest_output=json:{results}"]).output()
     totals = json.loads(results.read_text())
     run = totals["tests"] - totals["disabled"]
     passed = f"{run - totals['failures']:,} of {run:,}"
-    return [str(cpu), variant.value, str(len(changed_functions(report))), passed]
+    return [str(cpu), str(count_changes(report)), passed]
 
 
 def measure(selection: Selection) -> Iterator[str]:
-    builds = [(cpu, variant) for cpu, variant in BUILDS if selection.cpus([cpu])]
-    if builds and selection.names(["libyuv"]):
+    cpus = selection.cpus(CPUS)
+    if cpus and selection.names(["libyuv"]):
         tests = build_tests()
-        rows = each("suite, building and testing", lambda b: build_and_test(*b, tests), builds)
-        yield table(["CPU", "Variant", "Functions changed", "Tests passed"], rows, labels=2)
+        rows = each("suite, building and testing", lambda cpu: build_and_test(cpu, tests), cpus)
+        yield table(["CPU", "Changes reported", "Tests passed"], rows)

@@ -34,3 +34,33 @@ bool same_ids(const uint64_t *a, const uint64_t *b, size_t n) {
       same = false;
   return same;
 }
+
+void occupied_slots(uint16_t *bits, const uint8_t *tags, size_t n) {
+  for (; n >= 16; n -= 16, tags += 16) {
+    unsigned group = 0;
+    for (int slot = 15; slot >= 0; slot--)
+      group = 2 * group + (tags[slot] < 0xFE);
+    *bits++ = group;
+  }
+}
+
+void fill_holes(uint16_t *out, const uint16_t *depth, const uint16_t *last,
+                size_t n) {
+  for (const uint16_t *end = depth + n; depth < end; depth++, last++, out++)
+    if (!*depth)
+      *out = *last;
+}
+
+size_t leading_silence(const int16_t *samples, size_t n, int16_t floor) {
+  const int16_t *p = samples, *end = samples + n;
+  while (p < end && *p > -floor && *p < floor)
+    p++;
+  return p - samples;
+}
+
+int compare_limbs(const uint32_t *a, const uint32_t *b, size_t n) {
+  while (n--)
+    if (a[n] != b[n])
+      return a[n] > b[n] ? 1 : -1;
+  return 0;
+}
