@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <random>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -35,6 +36,8 @@ struct Scenario {
   std::vector<uint32_t> hits;
   /// Whether each call waits for the last one's result, as in a tokeniser.
   bool chained = false;
+  /// Whether the data is shuffled before each sweep, so that none is learnt.
+  bool fresh = false;
 };
 
 class Loop {
@@ -44,6 +47,8 @@ public:
 
   /// Restores the arrays, and puts the scenario's hits into them.
   virtual void prepare(const Scenario &scenario) = 0;
+  /// Reorders all arrays alike, in a way that `seed` picks.
+  virtual void shuffle(unsigned seed) = 0;
   /// Calls `function` on each piece; hashes the results.
   virtual uint64_t sweep(void *function, const Scenario &scenario) = 0;
   /// Hashes what is in the arrays.
@@ -60,6 +65,10 @@ public:
   void prepare(const Scenario &scenario) override {
     current = original;
     std::apply([&](auto &...all) { (plant(all, scenario), ...); }, current);
+  }
+
+  void shuffle(unsigned seed) override {
+    std::apply([&](auto &...all) { (shuffle(all, seed), ...); }, current);
   }
 
   uint64_t sweep(void *function, const Scenario &scenario) override {
@@ -114,6 +123,11 @@ private:
     if constexpr (requires { argument.hit; })
       for (uint32_t index : scenario.hits)
         argument[index] = argument.hit;
+  }
+
+  template <class T> static void shuffle(T &argument, unsigned seed) {
+    if constexpr (IsArray<T>)
+      std::shuffle(argument.begin(), argument.end(), std::minstd_rand(seed));
   }
 
   template <class T> static uint64_t digest(const T &argument) {

@@ -56,10 +56,11 @@ inline Scenario stoppingWithin(uint32_t reach) {
 struct NamedScenario {
   const char *name;
   Scenario scenario;
-  bool forSearchesOnly = false;
+  /// The one kind of loop that it is for, if not for all.
+  std::string_view kind = {};
 
   bool suits(const Loop &loop) const {
-    return !forSearchesOnly || loop.kind == std::string_view("search");
+    return kind.empty() || kind == loop.kind;
   }
 };
 
@@ -67,6 +68,7 @@ inline std::vector<NamedScenario> timedScenarios() {
   return {{"long", even(Elements)},
           {"short", even(100)},
           {"tiny", tiny()},
-          {"near", stoppingWithin(16), true},
-          {"first", stoppingWithin(1), true}};
+          {"fresh", {.pieces = {{0, Elements}}, .fresh = true}, "store"},
+          {"near", stoppingWithin(16), "search"},
+          {"first", stoppingWithin(1), "search"}};
 }

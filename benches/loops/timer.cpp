@@ -89,15 +89,21 @@ double nanosecondsPerSweep(Race &race, const Build &build, int sweeps) {
   return elapsed.count() / sweeps;
 }
 
+double sample(Race &race, const Build &build) {
+  // The first sweeps warm the caches and the branch predictor.
+  double estimate = std::min(build.best, nanosecondsPerSweep(race, build, 3));
+  if (!race.named.scenario.fresh)
+    return nanosecondsPerSweep(race, build,
+                               std::ceil(SampleNanoseconds / estimate));
+  race.loop.shuffle(generator());
+  return nanosecondsPerSweep(race, build, 1);
+}
+
 void runRound(Race &race) {
   race.loop.prepare(race.named.scenario);
   std::shuffle(race.builds.begin(), race.builds.end(), generator);
-  for (Build &build : race.builds) {
-    // The first sweeps warm the caches and the branch predictor.
-    double estimate = std::min(build.best, nanosecondsPerSweep(race, build, 3));
-    int sweeps = std::ceil(SampleNanoseconds / estimate);
-    build.best = std::min(build.best, nanosecondsPerSweep(race, build, sweeps));
-  }
+  for (Build &build : race.builds)
+    build.best = std::min(build.best, sample(race, build));
 }
 
 void time(const std::vector<Entrant> &entrants) {

@@ -147,7 +147,8 @@ def beside_gcc(results: Results) -> str:
     groups = [
         (kind, scenario)
         for kind, scenario in product(results.values("kind"), results.values("scenario"))
-        if scenario == "long" or kind == "search"
+        if (scenario in ("long", "fresh") or kind == "search")
+        and results.cases(kind=kind, scenario=scenario)
     ]
     rows = [
         [str(kind).capitalize(), scenario]
