@@ -77,7 +77,7 @@ lint: all test-tools
 	  $(shell find benches cpp-shim demo tests -name '*.[ch]' -o -name '*.[ch]pp')
 	$(WITH_LLVM) clang++ -std=c++17 -fsyntax-only -Wall -Werror \
 	  -isystem "$$("$(LLVM_CONFIG)" --includedir)" cpp-shim/*.cpp
-	shellcheck .ci/run demo/run packaging/rustc-wrapper $(wildcard scripts/*)
+	shellcheck .ci/run demo/run packaging/rustc-wrapper packaging/polarity-report $(wildcard scripts/*)
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy --strict --cache-dir target/mypy benches

@@ -74,6 +74,7 @@ def test_dist(unpack, checkout, project, tmp_path):
     run(f'mkdir "$1" && make dist && {unpack}', checkout, root)
     shutil.rmtree(checkout)
     assert_works(root / "usr", project)
+    assert "Usage: " in run(f'"$1/usr/lib/polarity-{LLVM}/polarity-report" --help', project, root)
 
 
 @needs_avx2
