@@ -1,4 +1,4 @@
-//! `pick.c` in Rust.
+//! `pick.c`, and the search in `main.c`, in Rust.
 
 use std::hint::select_unpredictable;
 
@@ -15,4 +15,9 @@ pub fn pick(
     for i in 0..1024 {
         out[i] = select_unpredictable(depth_a[i] < depth_b[i], a[i], b[i]);
     }
+}
+
+#[unsafe(no_mangle)]
+pub fn red_run(pixels: &[u32]) -> usize {
+    pixels.iter().take_while(|&&pixel| pixel == 0xff0000).count()
 }

@@ -59,3 +59,10 @@ def respelled(binary):
     code = run('llvm-objdump --disassemble-symbols=pick "$1"', ROOT, binary)
     assert "vpcmpeqw" in code, code
     return not re.search(r"\bvpxor\b", code)
+
+
+def vectorised(binary):
+    """Whether the search in `red_run` compares vectors."""
+    code = run('llvm-objdump --disassemble-symbols=red_run "$1"', ROOT, binary)
+    assert "<red_run>:" in code, code
+    return "ymm" in code

@@ -6,7 +6,7 @@ import re
 
 import pytest
 from manual import follow, sections
-from support import LLVM, PLUGIN, needs_avx2, respelled, run, rustc_matches
+from support import LLVM, PLUGIN, needs_avx2, respelled, run, rustc_matches, vectorised
 
 needs_rustc = pytest.mark.skipif(not rustc_matches(), reason="rustc has another LLVM")
 
@@ -61,7 +61,7 @@ def stable(package, monkeypatch):
 @pytest.mark.parametrize(
     "setting", ["LTO=false", "LTO=off", "LTO=thin", "LTO=fat", "CODEGEN_UNITS=1"]
 )
-def test_a_dependency_is_respelled_in_every_profile(setting, package):
+def test_a_dependency_gets_both_passes_in_every_profile(setting, package):
     write(
         package,
         {
@@ -72,7 +72,7 @@ def test_a_dependency_is_respelled_in_every_profile(setting, package):
             # Without std, which LTO would take seconds to compile.
             "pick.rs": """
                 #![no_std]
-                pub use inner::pick;
+                pub use inner::{pick, red_run};
                 #[panic_handler]
                 fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
                 """,
@@ -80,6 +80,7 @@ def test_a_dependency_is_respelled_in_every_profile(setting, package):
     )
     run(f"CARGO_PROFILE_RELEASE_PANIC=abort CARGO_PROFILE_RELEASE_{setting} {BUILD}", package)
     assert respelled(package / LIBRARY)
+    assert vectorised(package / LIBRARY)
 
 
 @needs_rustc

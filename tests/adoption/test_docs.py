@@ -2,14 +2,14 @@
 
 import pytest
 from manual import follow, sections
-from support import ROOT, needs_avx2, respelled
+from support import ROOT, needs_avx2, respelled, vectorised
 
 pytestmark = needs_avx2
 
 USAGE = "docs/usage.md"
 PAGES = [str(page.relative_to(ROOT)) for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]]
 
-# What each section of the usage page builds, which must show the gain.
+# What each section of the usage page builds, which must show the late pass's work.
 PRODUCTS = {
     "clang": ["pick"],
     "clang with LTO": ["pick"],
@@ -25,6 +25,8 @@ PRODUCTS = {
     "The ThinLTO cache": ["pick"],
     "Distributed ThinLTO": ["pick"],
 }
+# They must show the early pass's work too, unless that is in another file or there is none.
+EARLY_PRODUCTS = {**PRODUCTS, "opt": ["main.o"], "ccache": ["main.o"], "llc": []}
 
 
 @pytest.mark.parametrize("heading", {**sections(USAGE), **PRODUCTS})
@@ -32,6 +34,8 @@ def test_usage(heading, project, prefix):
     follow(sections(USAGE)[heading], project, prefix)
     for product in PRODUCTS.get(heading, []):
         assert respelled(project / product), product
+    for product in EARLY_PRODUCTS.get(heading, []):
+        assert vectorised(project / product), product
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,7 @@ def test_other_pages(page, heading, checkout):
 def test_demo(checkout):
     follow(
         "```console\n$ make demo\nvpxor\nretq\n"
-        "pick.c:9:...remark: respelled with\nimproved 1 of 1 functions\n"
-        "stb_image.h:...remark: respelled with\n```",
+        "pick.c:...: pick: ...(invert)\ntotal: 1 change in 1 function\n"
+        "main.c:...: red_run: ...(loops-search)\nstb_image.h:...total:\n```",
         checkout,
     )
