@@ -176,6 +176,9 @@ bool polarityAffine(Host H, Loop *L, Value *V, Affine *Out) {
   Unwrapper Wide(SE, L);
   const SCEV *S = Wide.visit(SE.getSCEV(V));
   *Out = {S, 0, Wide.Limit};
+  // A phi must also be right in the iteration after the last.
+  if (Wide.Limit && isa<PHINode>(V))
+    Out->Limit = SE.getMinusSCEV(Wide.Limit, SE.getOne(Wide.Limit->getType()));
   if (auto *AR = dyn_cast<SCEVAddRecExpr>(S);
       AR && AR->getLoop() == L &&
       asInteger(AR->getStepRecurrence(SE), &Out->Step))

@@ -38,11 +38,15 @@ pub const LIGHTER_MARGIN: f64 = 1.03;
 
 /// The modelled speed-up that a loop needs if it trades one kind of work for another. Models err by
 /// this much on such trades, and code is often run on another core than the one it is tuned for.
-pub const TRADE_MARGIN: f64 = 1.2;
+pub const TRADE_MARGIN: f64 = 1.25;
 
-/// Code that is at most 1/N of its loop, by TTI's costs, is not searched: halving it would not
-/// reach the margin.
-pub const NEGLIGIBLE_SHARE: u64 = 12;
+/// Confirming a change compiles its loop or function twice. One of N instructions is worth that only
+/// if it stands to lose N/SCALE of them: 4% of a small loop, but a third of a large one.
+pub const EFFORT_SCALE: f64 = 800.0;
+
+/// The hint on those loops of `polarity-loops` that run only a few times. The late pass only asks how
+/// they should turn masks into numbers, which on some targets is most of their cost.
+pub const MINOR_LOOP: &str = "polarity.loop.minor";
 
 /// The most IR instructions that are compiled in one piece to confirm a change. The back end's
 /// time grows faster than its input beyond this.
@@ -66,7 +70,7 @@ pub const LARGEST_SWITCH: usize = 8;
 pub const COLD_RATIO: u64 = 32;
 
 /// The modelled speed-up that vector code needs over what LLVM would make of the same loop.
-pub const LOOP_MARGIN: f64 = TRADE_MARGIN;
+pub const LOOP_MARGIN: f64 = 1.2;
 
 /// The registers in a loop's main step. Four hide the latency of a vector operation and the cost of
 /// the branch, and leave most of sixteen for operands.
@@ -81,13 +85,24 @@ pub const TAIL_LANES: u32 = 8;
 /// The same for a conditional store, where each step risks a mispredicted branch.
 pub const STORE_TAIL_LANES: u32 = 16;
 
+/// A conditional store with at least 1/N of its lanes set takes them all in turn, without a branch.
+/// Each costs a third as much as a step from one set bit to the next.
+pub const DENSE_SHARE: u32 = 3;
+
 /// The fewest bits in a bitmap's word.
 pub const LEAST_PACK: usize = 8;
 
 /// Most searches end within this many elements, which are tested one by one.
 pub const NEAR_ELEMENTS: u32 = 16;
 
-/// The first of those are tested by peeled iterations, which leave by the loop's own exits.
+/// A search that can have no more elements than this would gain too little to be worth its code.
+pub const SHORT_SEARCH: u64 = 64;
+
+/// The least share of its function's instructions that a search must run, by the block frequencies.
+/// It keeps a large program's growth to about 1%.
+pub const SEARCH_SHARE: f64 = 0.2;
+
+/// The first near elements are tested by peeled iterations, which leave by the loop's own exits.
 pub const PEELED_ELEMENTS: u32 = 3;
 
 /// The rest are tested this many to an iteration, which pays for getting back to those exits.
@@ -95,3 +110,7 @@ pub const NEAR_UNROLL: u32 = 4;
 
 /// No system that can protect memory does so in smaller pieces.
 pub const PAGE_BYTES: i64 = 4096;
+
+/// Before a loop's regions are searched, this many instructions count as tried and saved. So a few
+/// regions that yield nothing do not end the search of a small loop.
+pub const OPTIMISM: f64 = 6.0;

@@ -42,11 +42,8 @@ impl Objective {
                     && cycles().is_none_or(|[old, new]| new <= old)
             }
             Self::Loop => {
-                let is_lighter = |[old, new]: &[&Schedule; 2]| new.is_lighter_than(old);
-                let margin = match before.changed_loops(after) {
-                    Some(pairs) if pairs.iter().all(is_lighter) => LIGHTER_MARGIN,
-                    _ => TRADE_MARGIN,
-                };
+                let margin =
+                    if only_sheds_work(before, after) { LIGHTER_MARGIN } else { TRADE_MARGIN };
                 Self::PartOfLoop.is_gain(before, after)
                     && after.instructions <= before.instructions
                     && cycles().is_none_or(|[old, new]| new * margin <= old)
@@ -62,5 +59,11 @@ fn gains_around_loops(before: &Cost, after: &Cost) -> bool {
     around(after) + AROUND_LOOP_SAVING <= around(before)
         && after.weighted_in_loops() <= before.weighted_in_loops()
         && after.expected <= before.expected
-        && before.changed_cycles(after).is_none_or(|[old, new]| new <= old)
+        && only_sheds_work(before, after)
+}
+
+/// Whether each loop that differs is lighter than it was.
+fn only_sheds_work(before: &Cost, after: &Cost) -> bool {
+    let is_lighter = |[old, new]: &[&Schedule; 2]| new.is_lighter_than(old);
+    before.changed_loops(after).is_some_and(|pairs| pairs.iter().all(is_lighter))
 }

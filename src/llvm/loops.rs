@@ -2,15 +2,21 @@
 
 use super::shim::{self, Sink};
 use super::{BasicBlock, Host, Instruction, Loop};
-use std::ffi::CStr;
+use std::ffi::CString;
 
 /// Names a loop by its header without borrowing it, so that it can be found again after a change.
 #[derive(Clone, Copy, PartialEq)]
 pub struct LoopKey(usize);
 
+impl LoopKey {
+    pub fn of(header: BasicBlock) -> Self {
+        Self(header.raw.addr())
+    }
+}
+
 impl<'ir> Loop<'ir> {
     pub fn key(self) -> LoopKey {
-        LoopKey(self.header().raw.addr())
+        LoopKey::of(self.header())
     }
 
     pub fn header(self) -> BasicBlock<'ir> {
@@ -29,7 +35,8 @@ impl<'ir> Loop<'ir> {
         BasicBlock::or_none(unsafe { shim::polarityLoopPreheader(self.raw) })
     }
 
-    pub fn add_hint(self, name: &CStr) {
+    pub fn add_hint(self, name: &str) {
+        let name = CString::new(name).expect("a hint's name has no NUL");
         // SAFETY: the loop is live, and LLVM copies the name.
         unsafe { shim::polarityAddLoopHint(self.raw, name.as_ptr()) }
     }

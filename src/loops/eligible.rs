@@ -1,8 +1,9 @@
 //! What keeps a loop from being vectorised, whatever it computes.
 
 use super::Refusal;
-use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode};
-use crate::policy::{COLD_RATIO, NEAR_ELEMENTS};
+use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Shape, Value};
+use crate::policy::{COLD_RATIO, MINOR_LOOP, NEAR_ELEMENTS, SEARCH_SHARE};
+use std::cell::OnceCell;
 
 /// The hints by which users say how a loop is to be transformed.
 const PRAGMAS: &[&str] = &[
@@ -19,7 +20,8 @@ const PRAGMAS: &[&str] = &[
 ];
 
 pub fn is_vectorized(of: Loop) -> bool {
-    of.latch().is_some_and(|latch| latch.terminator().loop_hint("llvm.loop.isvectorized").is_some())
+    let has = |name| of.latch().is_some_and(|latch| latch.terminator().loop_hint(name).is_some());
+    has("llvm.loop.isvectorized") || has(MINOR_LOOP)
 }
 
 pub fn check_pragmas(of: Loop) -> Result<(), Refusal> {
@@ -48,6 +50,23 @@ pub fn check_frequency(host: &Host, of: Loop) -> Result<(), Refusal> {
         && host.frequency(of.header()) / u64::from(NEAR_ELEMENTS / 2)
             < entries().map(|from| host.frequency(from)).fold(0, u64::saturating_add);
     if is_short { Err("the profile says that it ends early") } else { Ok(()) }
+}
+
+/// A search takes several hundred bytes, and most are short. So it must be much of its function's
+/// `work`, which is worked out once.
+pub fn check_share(host: &Host, of: Loop, work: &OnceCell<f64>) -> Result<(), Refusal> {
+    let runs =
+        |block: BasicBlock| host.frequency(block) as f64 * block.instructions().count() as f64;
+    let all = work.get_or_init(|| host.function().blocks().map(runs).sum());
+    match host.loop_blocks(of).into_iter().map(runs).sum::<f64>() >= all * SEARCH_SHARE {
+        true => Ok(()),
+        false => Err("it is too small a part of its function to be worth the code"),
+    }
+}
+
+pub fn loads_pointers(blocks: &[BasicBlock]) -> bool {
+    let is_pointer = |value: Value| matches!(value.ty().shape(), Shape::Pointer { .. });
+    comparison(blocks).is_some_and(|test| is_pointer(test.operand(0)))
 }
 
 pub fn is_cold(host: &Host, block: BasicBlock) -> bool {

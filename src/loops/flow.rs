@@ -1,12 +1,15 @@
 //! Builds control flow from labels that take arguments, which become their phis.
 
-use crate::llvm::{BasicBlock, Builder, Function, Instruction, Value};
+use crate::llvm::{BasicBlock, Builder, Function, Instruction, LoopKey, Value};
 use crate::region::{Binary, Cast, Order, Predicate, Type};
+use std::cell::RefCell;
 use std::ops::Deref;
 
 pub struct Flow<'ir> {
     function: Function<'ir>,
     builder: Builder<'ir>,
+    /// The loops built so far that mostly go round again.
+    pub long_loops: RefCell<Vec<LoopKey>>,
 }
 
 pub struct Label<'ir> {
@@ -32,7 +35,14 @@ impl<'ir> Deref for Flow<'ir> {
 
 impl<'ir> Flow<'ir> {
     pub fn new(function: Function<'ir>) -> Self {
-        Self { function, builder: Builder::new(function) }
+        Self { function, builder: Builder::new(function), long_loops: RefCell::default() }
+    }
+
+    /// Room on the stack for a `ty`.
+    pub fn variable(&self, ty: Type) -> Value<'ir> {
+        let builder = Builder::new(self.function);
+        builder.insert_before(self.function.entry().instructions().next().expect("it is finished"));
+        builder.alloca(builder.ty(ty))
     }
 
     /// A label whose arguments have the types of `like`.
@@ -84,6 +94,9 @@ impl<'ir> Flow<'ir> {
         body: impl FnOnce(&mut Vec<Value<'ir>>) -> Value<'ir>,
     ) {
         let header = self.label(name, state);
+        if let Taken::Mostly = taken {
+            self.long_loops.borrow_mut().push(LoopKey::of(header.block));
+        }
         self.goto(&header, state);
         *state = self.enter(&header);
         let again = body(state);

@@ -7,7 +7,7 @@ use super::sweep::{Sweep, Tiers, Write};
 use super::uses::pack::{Bitmap, Update};
 use super::widen::{Shape, Widener};
 use crate::llvm::{Host, Value};
-use crate::policy::{NEAR_ELEMENTS, REGISTERS_PER_STEP, TAIL_LANES};
+use crate::policy::{NEAR_ELEMENTS, REGISTERS_PER_STEP, SHORT_SEARCH, TAIL_LANES};
 use crate::probe::Bugs;
 use crate::region::{Binary, Type};
 
@@ -187,7 +187,7 @@ fn objects<'ir>(
     let mut objects = Vec::new();
     for load in recipe.code.exprs.loads(&[mask]) {
         match host.underlying_objects(recipe.code.arrays[load.0.array].pointer)[..] {
-            [(_, Some(size))] if size < u64::from(NEAR_ELEMENTS) * load.1 as u64 => {
+            [(_, Some(size))] if size <= SHORT_SEARCH * load.1 as u64 => {
                 return Err(super::SHORT);
             }
             [(base, Some(size))] => objects.push(Object { base, size, load }),

@@ -23,11 +23,12 @@ mod widen;
 
 use crate::diagnostics::{Figure, Gain, Remark, Trace};
 use crate::llvm::{Host, Instruction, Loop, LoopKey, timed};
-use crate::policy::{LOOP_MARGIN, MOST_LOOPS, PEELED_ELEMENTS};
+use crate::policy::{LOOP_MARGIN, MINOR_LOOP, MOST_LOOPS, PEELED_ELEMENTS, SHORT_SEARCH};
 use crate::probe::{Backends, Prober};
 use layout::{Layout, Variant, lay_out};
 use price::Pricer;
 use recognise::{Recipe, Work, recognise};
+use std::cell::OnceCell;
 use uses::{count, flag, pack, search, store};
 use widen::Shape;
 
@@ -66,9 +67,9 @@ impl Pass<'_> {
     /// Picks the loops to vectorise, and explains in remarks why not the others. It does not touch
     /// the function.
     pub fn plan(&mut self, host: &Host) -> Vec<Plan> {
-        let mut plans = Vec::new();
+        let (mut plans, work) = (Vec::new(), OnceCell::new());
         for of in host.innermost_loops().into_iter().filter(|&of| !eligible::is_vectorized(of)) {
-            match self.plan_loop(host, of, plans.len()) {
+            match self.plan_loop(host, of, plans.len(), &work) {
                 Ok(plan) => plans.push(plan),
                 Err(remark) => {
                     if let Some(place) = eligible::comparison(&host.loop_blocks(of)) {
@@ -80,7 +81,13 @@ impl Pass<'_> {
         plans
     }
 
-    fn plan_loop(&mut self, host: &Host, of: Loop, taken: usize) -> Result<Plan, Remark> {
+    fn plan_loop(
+        &mut self,
+        host: &Host,
+        of: Loop,
+        taken: usize,
+        work: &OnceCell<f64>,
+    ) -> Result<Plan, Remark> {
         if taken == MOST_LOOPS {
             return Err(refused("its function has too many such loops"));
         }
@@ -88,9 +95,8 @@ impl Pass<'_> {
             timed("PolarityRecognise", || self.examine(host, of)).map_err(refused)?;
         let is_search = matches!(recipe.work, Work::Search(_));
         let group = recipe.group.unsigned_abs();
-        if recipe.most_iterations(host, of).saturating_mul(group)
-            < u64::from(layout.least) * (1 + u64::from(is_search))
-        {
+        let least = if is_search { SHORT_SEARCH + 1 } else { layout.least.into() };
+        if recipe.most_iterations(host, of).saturating_mul(group) < least {
             return Err(refused(SHORT));
         }
         // A carried value is only an element once an iteration has run.
@@ -104,6 +110,9 @@ impl Pass<'_> {
             return Ok(Plan { key: of.key(), peel, variant, figure: None });
         }
         eligible::check_frequency(host, of).map_err(refused)?;
+        if is_search {
+            eligible::check_share(host, of, work).map_err(refused)?;
+        }
         let (variant, figure) = self.priced(host, |pricer| pricer.price(&recipe, &layout))?;
         Ok(Plan { key: of.key(), peel, variant, figure: Some(figure) })
     }
@@ -122,6 +131,9 @@ impl Pass<'_> {
             let function = host.function();
             if self.settings.is_pre_link {
                 return Err("a search is vectorised at the link, after all inlining");
+            }
+            if eligible::loads_pointers(&host.loop_blocks(of)) {
+                return Err("it searches a list of pointers, and those are mostly short");
             }
             // Memory comes in pages under an operating system, and in WebAssembly.
             if !function.has_operating_system() && !function.architecture().starts_with("wasm") {
@@ -173,8 +185,10 @@ impl Pass<'_> {
         {
             host.function().mark("noinline");
         }
+        // A word that is not full is still LLVM's to vectorise.
+        let is_finished = !matches!(recipe.work, Work::Words { .. });
         let old_blocks = host.function().blocks().count();
-        rewrite::rewrite(host, of, &recipe, &layout, plan.variant);
+        let main_loops = rewrite::rewrite(host, of, &recipe, &layout, plan.variant);
         drop((recipe, layout));
         host.invalidate();
 
@@ -184,8 +198,13 @@ impl Pass<'_> {
             .skip(old_blocks + 1)
             .filter_map(|block| host.loop_of(block).filter(|own| own.header() == block));
         for own in new_loops.chain(host.find_loop(plan.key)) {
-            own.add_hint(c"llvm.loop.isvectorized");
-            own.add_hint(c"llvm.loop.unroll.disable");
+            if is_finished {
+                own.add_hint("llvm.loop.isvectorized");
+                own.add_hint("llvm.loop.unroll.disable");
+            }
+            if !main_loops.contains(&own.key()) {
+                own.add_hint(MINOR_LOOP);
+            }
         }
         Some(gain)
     }

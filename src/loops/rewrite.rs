@@ -11,7 +11,7 @@ use super::flow::{Flow, Label, Taken};
 use super::layout::{Layout, Variant};
 use super::recognise::{Recipe, Work};
 use super::widen::{Shape, Widener};
-use crate::llvm::{BasicBlock, Host, Instruction, Loop, Shape as Kind, Value};
+use crate::llvm::{BasicBlock, Host, Instruction, Loop, LoopKey, Shape as Kind, Value};
 use crate::region::{Binary, Order};
 
 /// What a phi of the latch's exit is when the loop ends there.
@@ -30,14 +30,14 @@ struct Expanded<'ir> {
     outcomes: Vec<Outcome<'ir>>,
 }
 
-/// The new blocks go at the end of the function.
+/// The new blocks go at the end of the function. Returns the loops among them that do the main work.
 pub fn rewrite<'ir>(
     host: &'ir Host,
     of: Loop<'ir>,
     recipe: &Recipe<'ir>,
     layout: &Layout<'ir>,
     variant: Variant,
-) {
+) -> Vec<LoopKey> {
     let (function, header) = (host.function(), of.header());
     // Analyses are asked before the control flow changes.
     let pointers = || recipe.code.arrays.iter().map(|array| array.pointer);
@@ -131,6 +131,7 @@ pub fn rewrite<'ir>(
         );
     }
     flow.jump(rest);
+    flow.long_loops.take()
 }
 
 fn work<'ir>(

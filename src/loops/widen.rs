@@ -128,7 +128,15 @@ impl<'a, 'ir> Widener<'a, 'ir> {
             ),
             false => position,
         };
-        Step { widener: self, shape, position, lowest, done: None, values: RefCell::default() }
+        Step {
+            widener: self,
+            shape,
+            position,
+            lowest,
+            lane: None,
+            done: None,
+            values: RefCell::default(),
+        }
     }
 }
 
@@ -138,6 +146,8 @@ pub struct Step<'w, 'ir> {
     pub position: Value<'ir>,
     /// The index in memory of the first lane.
     lowest: Value<'ir>,
+    /// If it is one element of a wider step, how far that is above `lowest`.
+    lane: Option<Value<'ir>>,
     /// If it overlaps an earlier step, by how many positions.
     pub done: Option<Value<'ir>>,
     values: RefCell<HashMap<(Expr, u32), Value<'ir>>>,
@@ -146,6 +156,17 @@ pub struct Step<'w, 'ir> {
 impl<'ir> Step<'_, 'ir> {
     fn exprs(&self) -> &Exprs<'ir> {
         &self.widener.code.exprs
+    }
+
+    /// One element of this step, by its place in memory.
+    pub fn lane(&self, lane: Value<'ir>) -> Self {
+        Step {
+            shape: Shape::SCALAR,
+            lane: Some(lane),
+            done: None,
+            values: RefCell::default(),
+            ..*self
+        }
     }
 
     /// Where a register's elements of `bytes` each are.
@@ -157,10 +178,9 @@ impl<'ir> Step<'_, 'ir> {
     ) -> Value<'ir> {
         let Widener { flow, starts, .. } = self.widener;
         let first = flow.offset(starts[array], flow.with(Binary::Mul, self.lowest, bytes));
-        flow.offset(
-            first,
-            self.widener.position(offset + bytes * i64::from(register * self.shape.lanes)),
-        )
+        let within = offset + bytes * i64::from(register * self.shape.lanes);
+        let address = flow.offset(first, self.widener.position(within));
+        self.lane.map_or(address, |lane| flow.offset(address, flow.with(Binary::Mul, lane, bytes)))
     }
 
     pub fn value(&self, expr: Expr, register: u32) -> Value<'ir> {
@@ -299,7 +319,7 @@ fn shuffle<'ir>(builder: &Builder<'ir>, a: Value, b: Value, order: Vec<u32>) -> 
     )
 }
 
-fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {
+pub fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {
     let ty = shape.ty(scalar.ty().describe());
     let poison = builder.ty(ty).poison();
     let first = builder.insert(poison, scalar, builder.splat(Type::int(64), 0));

@@ -43,9 +43,10 @@ pub fn confirm(
         }
     }
     let together = trial.compare(&regions);
+    let may_halve = Winner::total_saving(&winners) >= 2.0 * unit.least_saving;
     let best = match &together {
         Ok(costs) if trial.is_gain(costs) => Some((regions, costs.clone())),
-        Ok(costs) if trial.has_a_bad_winner(costs) => trial.bisect(&regions, None),
+        Ok(costs) if may_halve && trial.has_a_bad_winner(costs) => trial.bisect(&regions, None),
         _ => None,
     };
 

@@ -25,9 +25,9 @@ mod unit;
 use crate::cost::{Cost, Objective};
 use crate::diagnostics::{Figure, Gain, Remark, Trace};
 use crate::llvm::{Host, timed};
-use crate::policy::Budgets;
+use crate::policy::{Budgets, OPTIMISM};
 use crate::probe::{Backends, Bugs, Prober};
-use crate::region::Region;
+use crate::region::{Id, InFunction};
 use budget::Budget;
 use confirm::confirm;
 use emit::{Edit, Emitter};
@@ -38,9 +38,9 @@ use rules::Rule;
 use search::{Candidate, Limits, Outcome, Search};
 use seeds::Seeds;
 use split::Cut;
-use std::collections::HashMap;
 use std::rc::Rc;
 use tti::Tti;
+use unit::Unit;
 
 /// Who decides between a region's candidates.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -63,9 +63,15 @@ pub struct Settings {
 struct Winner {
     cut: Rc<Cut>,
     candidate: Candidate,
+    /// The instructions that it saves on its slice.
+    saving: u64,
 }
 
 impl Winner {
+    fn total_saving(winners: &[Self]) -> f64 {
+        winners.iter().map(|winner| winner.saving as f64).sum()
+    }
+
     fn edit(&self) -> Edit<'_> {
         Edit { cut: &self.cut, region: &self.candidate.region }
     }
@@ -129,7 +135,7 @@ impl Plan<'_> {
             let gain =
                 Gain { rules: rules::names(&Vec::from_iter(used.copied())), location, figure };
             for winner in &winners {
-                let Winner { cut, candidate } = winner;
+                let Winner { cut, candidate, .. } = winner;
                 planner.explain(
                     cut,
                     match &costs {
@@ -161,7 +167,10 @@ impl Planner<'_> {
         let force = |cut: &Rc<Cut>| {
             self.show(cut);
             let candidate = search::force(&cut.region, &self.settings.rules, self.limits, number)?;
-            Some(Change { winners: vec![Winner { cut: cut.clone(), candidate }], costs: None })
+            Some(Change {
+                winners: vec![Winner { cut: cut.clone(), candidate, saving: 0 }],
+                costs: None,
+            })
         };
         cuts.iter().filter_map(force).collect()
     }
@@ -171,9 +180,12 @@ impl Planner<'_> {
         let mut search = Search::new(&self.settings.rules, self.limits, &budget, self.trace);
         let ask = |cut: &Rc<Cut>| {
             self.show(cut);
-            let outcome = search.run(&cut.region, Ok(self.tti(cut)), Objective::Size);
-            let winners = vec![self.winner(cut, &outcome)?];
-            Some(Change { winners, costs: Some([outcome.before, outcome.winner?.1]) })
+            let outcome = search.run(&cut.region, Ok(self.tti(cut)), Objective::Size, false);
+            let winners = vec![self.winner(cut, outcome)?];
+            Some(Change {
+                winners,
+                costs: Some([outcome.before.clone(), outcome.winner.clone()?.1]),
+            })
         };
         cuts.iter().filter_map(ask).collect()
     }
@@ -188,24 +200,16 @@ impl Planner<'_> {
         let mut meter = Meter::new(prober, self.host.function(), &self.lifted)?;
         let budget = Budget::new(self.settings.budgets);
         let mut search = Search::new(&self.settings.rules, self.limits, &budget, self.trace);
-        // Unrolled copies of a piece of code are equal regions, and are searched once.
-        let mut outcomes: HashMap<(&Region, Objective), Outcome> = HashMap::new();
         let mut changes = Vec::new();
         for unit in &units {
-            if let Err(stop) = budget.may_confirm(unit.body.as_ref().map_or(meter.size, Vec::len)) {
+            let affordable = budget.may_confirm(unit.body.as_ref().map_or(meter.size, Vec::len));
+            if let Err(stop) = affordable {
                 self.explain(&unit.cuts[0], remarks::stopped(&stop));
                 continue;
             }
-            let winners = Vec::from_iter(unit.cuts.iter().filter_map(|cut| {
-                let outcome =
-                    outcomes.entry((&cut.region, unit.searched_for)).or_insert_with(|| {
-                        self.show(cut);
-                        timed("PolaritySearch", || {
-                            search.run(&cut.region, meter.pricer(cut, &budget), unit.searched_for)
-                        })
-                    });
-                self.winner(cut, outcome)
-            }));
+            let winners = timed("PolaritySearch", || {
+                self.search_unit(unit, &mut search, &mut meter, &budget)
+            });
             if !winners.is_empty() {
                 changes.extend(timed("PolarityConfirm", || {
                     confirm(self, &mut meter, &budget, unit, winners)
@@ -213,6 +217,62 @@ impl Planner<'_> {
             }
         }
         Ok(changes)
+    }
+
+    /// The winners of a unit's regions, unless they could not save enough to be worth confirming.
+    fn search_unit(
+        &self,
+        unit: &Unit,
+        search: &mut Search,
+        meter: &mut Meter,
+        budget: &Budget,
+    ) -> Vec<Winner> {
+        let mut stake = |cut: &Rc<Cut>| match meter.pricer(cut, budget) {
+            Ok(mut pricer) => {
+                let nodes = search.at_stake(&cut.region, &mut pricer, unit.is_minor);
+                self.estimate(nodes.iter().map(|&id| cut.origin(id)))
+            }
+            // The search will give the reason.
+            Err(_) => unit.least_saving.max(1.0),
+        };
+        let stakes = Vec::from_iter(unit.cuts.iter().map(&mut stake));
+        let all: f64 = stakes.iter().sum();
+        if all == 0.0 {
+            self.explain(&unit.cuts[0], remarks::all_pruned());
+            return Vec::new();
+        }
+        let (mut winners, mut searched) = (Vec::new(), 0.0);
+        for (cut, stake) in unit.cuts.iter().zip(stakes) {
+            // The regions that are left are taken to yield as much as those before them.
+            let saved = Winner::total_saving(&winners);
+            if saved + (all - searched) * (saved + OPTIMISM) / (searched + OPTIMISM)
+                < unit.least_saving
+            {
+                break;
+            }
+            self.show(cut);
+            let outcome = search.run(
+                &cut.region,
+                meter.pricer(cut, budget),
+                unit.searched_for,
+                unit.is_minor,
+            );
+            winners.extend(self.winner(cut, outcome));
+            searched += stake;
+        }
+        if Winner::total_saving(&winners) < unit.least_saving {
+            if !winners.is_empty() || searched < all {
+                self.explain(&unit.cuts[0], remarks::negligible());
+            }
+            return Vec::new();
+        }
+        winners
+    }
+
+    /// About how many machine instructions some of the function's come to, by TTI.
+    fn estimate(&self, ids: impl Iterator<Item = Id<InFunction>>) -> f64 {
+        let instructions = ids.filter_map(|id| self.lifted.instruction(id));
+        instructions.map(|inst| self.host.cost(inst).unwrap_or(1)).sum::<u64>() as f64
     }
 
     /// The winner of a search. If there is none, a remark says why.
@@ -226,7 +286,11 @@ impl Planner<'_> {
             }
             _ => self.explain(cut, remarks::all_pruned()),
         }
-        Some(Winner { cut: cut.clone(), candidate: outcome.winner.as_ref()?.0.clone() })
+        let ((candidate, after), before) = (outcome.winner.clone()?, &outcome.before);
+        let saved = |before: u64, after| before.saturating_sub(after);
+        let saving = saved(before.instructions, after.instructions)
+            .max(saved(before.in_loops, after.in_loops));
+        Some(Winner { cut: cut.clone(), candidate, saving })
     }
 
     fn priced(&self, remark: Remark, cut: &Cut, costs: &[Cost; 2]) -> Remark {

@@ -2,7 +2,7 @@
 
 use super::price::Pricer;
 use super::rules::{Conversion, Effect, Kind, Number, Rule};
-use crate::region::{Cast, Lanes, Node, Op, Order, Predicate, Region, Type};
+use crate::region::{Binary, Cast, Id, Lanes, Node, Op, Order, Predicate, Region, Type};
 
 /// What is known about one kind of node.
 pub enum Pruning {
@@ -12,6 +12,9 @@ pub enum Pruning {
     /// It is a step between a mask and a number. If it is a compare, inverting it is tried from the
     /// mask's own compares.
     Converts { is_native: bool },
+    /// It is part of a count whose masks are native and as wide as its sums, so that each takes one
+    /// subtraction.
+    NativeCount,
     /// With the other signedness it is native, and nothing that adds an operation can beat that.
     Signedness,
     /// Back ends adjust the strictness of a canonical compare with a splat themselves. Only on
@@ -31,9 +34,27 @@ impl Pruning {
             let is_native = conversions.into_iter().all(|it| converts_natively(it, pricer));
             return Self::Converts { is_native };
         }
+        let is_count = matches!(kind.op, Op::Phi(_) | Op::Cast(Cast::ZExt)) && !kind.ty.is_mask();
+        if is_count && counts_natively(region, pricer) {
+            return Self::NativeCount;
+        }
         if pricer.is_native(kind) {
+            let is_all_ones =
+                |id| region.constant(id).is_some_and(|bound| bound.as_splat() == Some(-1));
+            let inverse = match kind.op {
+                Op::ICmp { predicate, .. } => {
+                    Some(Kind { op: Op::icmp(predicate.inverse()), ..*kind })
+                }
+                _ => None,
+            };
+            let is_tested = members().any(|node| node.op.is_compare() && !node.ty.is_vector());
+            if is_tested && inverse.is_some_and(|inverse| pricer.is_native(&inverse)) {
+                return Self::Native { polarity_matters: true };
+            }
             let has_a_preference = |node: &Node| match node.op {
-                Op::Cast(Cast::Bit) | Op::Reduce(_) => !node.ty.is_vector(),
+                // Each of these has a form that is, or may be, shorter the other way round.
+                Op::Not | Op::Reduce(_) => !node.ty.is_vector() || node.op == Op::Not,
+                Op::ICmp { .. } => is_all_ones(node.args[1]),
                 Op::Select { .. } => {
                     node.ty.bits() != kind.operand.bits()
                         || node.args.iter().any(|&arg| region.is_literal(arg))
@@ -66,6 +87,7 @@ impl Pruning {
     /// Whether `rule` is worth trying on the node.
     pub fn first(&self, rule: &Rule) -> bool {
         match (self, rule.effect) {
+            (Self::NativeCount, _) => false,
             (_, Effect::Restructures) => true,
             (&Self::Native { polarity_matters }, effect) => {
                 effect == Effect::Inverts && polarity_matters
@@ -86,10 +108,26 @@ impl Pruning {
         match self {
             Self::Native { .. } => rule.effect == Effect::ChangesStrictness,
             Self::Signedness => rule.effect == Effect::ChangesSignedness,
-            Self::Converts { .. } => true,
+            Self::Converts { .. } | Self::NativeCount => true,
             &Self::Any { is_widest, .. } => rule.effect != Effect::Subtracts || is_widest,
         }
     }
+}
+
+/// Whether the region adds up masks, each straight from a native compare of the width of its sum.
+fn counts_natively(region: &Region, pricer: &mut impl Pricer) -> bool {
+    let is_counted =
+        |&id: &Id| region[id].op == Op::Cast(Cast::ZExt) && region[region[id].args[0]].ty.is_mask();
+    let counted = Vec::from_iter(region.live().filter(is_counted));
+    let is_native = |&id: &Id| {
+        let is_added = region.users(id).any(|user| region[user].op.binary() == Some(Binary::Add));
+        let compare = Kind::of(region, region[id].args[0]);
+        is_added
+            && compare.is_some_and(|kind| {
+                kind.operand.bits() == region[id].ty.bits() && pricer.is_native(&kind)
+            })
+    };
+    !counted.is_empty() && counted.iter().all(is_native)
 }
 
 /// Whether the target has an instruction for a bitmask, and for what is then done with it.

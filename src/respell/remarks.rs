@@ -41,7 +41,7 @@ pub fn epilogue() -> Remark {
 }
 
 pub fn negligible() -> Remark {
-    Remark::missed("Cold", "not priced: it is too small a part of its loop")
+    Remark::missed("Cold", "kept, as it is too small a part of its loop or function")
 }
 
 /// Adds the prices before and after, from TTI.

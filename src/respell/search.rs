@@ -18,12 +18,12 @@
 use super::budget::Budget;
 use super::price::{Pricer, Stop};
 use super::prune::Pruning;
-use super::rules::{Kind, Rule, Then};
+use super::rules::{Effect, Kind, Rule, Then};
 use crate::cost::{Cost, Objective};
 use crate::diagnostics::Trace;
 use crate::probe::Bugs;
 use crate::region::{Id, Op, Region};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// A form of a region, and the rules that led to it.
 #[derive(Clone)]
@@ -53,7 +53,7 @@ impl Limits {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Outcome {
     /// The price as written. It is only asked for if there is another to set against it.
     pub before: Cost,
@@ -74,6 +74,11 @@ pub struct Search<'a> {
     trace: &'a Trace,
     /// For each kind of node that has been searched, the moves that won.
     won: HashMap<Kind, Vec<Move>>,
+    /// Unrolled copies of a piece of code are equal regions, and are searched once.
+    outcomes: HashMap<(Region, Objective, bool), Outcome>,
+    stakes: HashMap<(Region, bool), Vec<Id>>,
+    /// Whether only conversions between masks and numbers are being tried.
+    only_converts: bool,
 }
 
 impl<'a> Search<'a> {
@@ -83,7 +88,44 @@ impl<'a> Search<'a> {
         budget: &'a Budget,
         trace: &'a Trace,
     ) -> Self {
-        Self { rules, limits, budget, trace, won: HashMap::new() }
+        Self {
+            rules,
+            limits,
+            budget,
+            trace,
+            won: HashMap::new(),
+            outcomes: HashMap::new(),
+            stakes: HashMap::new(),
+            only_converts: false,
+        }
+    }
+
+    /// The nodes that a search could make cheaper. This needs no probe of the region.
+    pub fn at_stake(
+        &mut self,
+        region: &Region,
+        pricer: &mut impl Pricer,
+        only_converts: bool,
+    ) -> &[Id] {
+        let key = (region.clone(), only_converts);
+        if !self.stakes.contains_key(&key) {
+            self.only_converts = only_converts;
+            let written = Candidate::of(region);
+            let mut nodes = BTreeSet::new();
+            for kind in written.kinds() {
+                let moves = self.moves(&written, &kind, pricer);
+                let is_local = |to: &Candidate| {
+                    !matches!(to.rules[0].effect, Effect::Restructures | Effect::Converts)
+                };
+                let is_touched = |&id: &Id| match moves.iter().all(is_local) {
+                    true => Kind::of(region, id).as_ref() == Some(&kind),
+                    false => moves.iter().any(|to| to.region[id].changed || !to.region[id].live),
+                };
+                nodes.extend(region.live().filter(|_| !moves.is_empty()).filter(is_touched));
+            }
+            self.stakes.insert(key.clone(), nodes.into_iter().collect());
+        }
+        &self.stakes[&key]
     }
 
     /// If pricing stops part of the way, the outcome has what had won by then.
@@ -92,11 +134,17 @@ impl<'a> Search<'a> {
         region: &Region,
         pricer: Result<impl Pricer, Stop>,
         objective: Objective,
-    ) -> Outcome {
-        let mut outcome = Outcome::default();
-        let improve = |mut pricer| self.improve(&mut outcome, region, &mut pricer, objective);
-        outcome.stop = pricer.and_then(improve).err();
-        outcome
+        only_converts: bool,
+    ) -> &Outcome {
+        let key = (region.clone(), objective, only_converts);
+        if !self.outcomes.contains_key(&key) {
+            self.only_converts = only_converts;
+            let mut outcome = Outcome::default();
+            let improve = |mut pricer| self.improve(&mut outcome, region, &mut pricer, objective);
+            outcome.stop = pricer.and_then(improve).err();
+            self.outcomes.insert(key.clone(), outcome);
+        }
+        &self.outcomes[&key]
     }
 
     fn improve(
@@ -159,7 +207,9 @@ impl<'a> Search<'a> {
         let pruning = Pruning::new(&from.region, kind, pricer);
         let rules = || self.rules.iter().copied();
         let mut moves = Vec::new();
-        for rule in rules().filter(|rule| pruning.first(rule)) {
+        for rule in rules().filter(|rule| {
+            pruning.first(rule) && (rule.effect == Effect::Converts || !self.only_converts)
+        }) {
             for (variant, first) in from.successors(rule, kind).enumerate() {
                 moves.push(first.clone());
                 // A rule's later variants mostly make the same compares as its first.
@@ -267,7 +317,9 @@ mod tests {
         let region = split(&pick(), &[Id::new(0)], 100).remove(0).region;
         let limits = Limits { bugs: Bugs::default(), vector_width: None };
         let (budget, trace) = (Budget::new(BUDGETS), Trace::new(false));
-        Search::new(ALL, limits, &budget, &trace).run(&region, Ok(ByText(price)), Objective::Size)
+        Search::new(ALL, limits, &budget, &trace)
+            .run(&region, Ok(ByText(price)), Objective::Size, false)
+            .clone()
     }
 
     fn winning_rules(outcome: &Outcome) -> Option<String> {

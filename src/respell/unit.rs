@@ -4,9 +4,8 @@
 use super::split::Cut;
 use super::{Planner, remarks};
 use crate::cost::Objective;
-use crate::diagnostics::Remark;
 use crate::llvm::{BasicBlock, Instruction, Loop, Opcode};
-use crate::policy::NEGLIGIBLE_SHARE;
+use crate::policy::{EFFORT_SCALE, LIGHTER_MARGIN, MINOR_LOOP};
 use crate::region::{Id, InFunction};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -15,12 +14,16 @@ pub struct Unit {
     pub cuts: Vec<Rc<Cut>>,
     /// The loop's own instructions; `None` for the whole function.
     pub body: Option<Vec<Id<InFunction>>>,
+    /// Whether `polarity-loops` made it to run only a few times.
+    pub is_minor: bool,
     /// What a candidate must gain by on its slice, and what the winners must in the unit.
     pub searched_for: Objective,
     pub confirmed_for: Objective,
+    /// The fewest instructions whose saving would pay for compiling the unit twice.
+    pub least_saving: f64,
 }
 
-/// The units that could gain enough to matter, in the order of their first regions.
+/// The units in the order of their first regions, less the vectoriser's epilogues.
 pub fn units(planner: &Planner, cuts: &[Rc<Cut>]) -> Vec<Unit> {
     let Planner { host, lifted, .. } = planner;
     let for_size = host.function().is_optimized_for_size();
@@ -28,52 +31,48 @@ pub fn units(planner: &Planner, cuts: &[Rc<Cut>]) -> Vec<Unit> {
     let mut places = HashMap::new();
     for cut in cuts {
         let home = lifted.hottest_loop(host, cut).filter(|_| !for_size);
+        if home.is_some_and(|home| is_epilogue(home.header())) {
+            planner.explain(cut, remarks::epilogue());
+            continue;
+        }
         let place = *places.entry(home).or_insert_with(|| {
             homes.push((home, Vec::new()));
             homes.len() - 1
         });
         homes[place].1.push(cut.clone());
     }
-    let mut bodies: HashMap<Loop, Vec<_>> = HashMap::new();
+    let mut bodies: HashMap<Option<Loop>, Vec<_>> = HashMap::new();
     for id in lifted.graph.ids() {
-        if let Some(home) = lifted.instruction(id).and_then(|inst| host.loop_of(inst.block())) {
-            bodies.entry(home).or_default().push(id);
+        if let Some(inst) = lifted.instruction(id) {
+            bodies.entry(None).or_default().push(id);
+            if let Some(home) = host.loop_of(inst.block()) {
+                bodies.entry(Some(home)).or_default().push(id);
+            }
         }
     }
 
-    let unit = |(home, cuts): (Option<_>, _)| {
+    let mut units = Vec::new();
+    for (home, cuts) in homes {
         let [searched_for, confirmed_for] = match home {
             _ if for_size => [Objective::Size; 2],
             None => [Objective::Instructions; 2],
             Some(_) => [Objective::PartOfLoop, Objective::Loop],
         };
-        let unit = Unit {
+        let body = bodies.remove(&home).unwrap_or_default();
+        let margin = if home.is_some() { LIGHTER_MARGIN - 1.0 } else { 0.0 };
+        let share = margin.max(body.len() as f64 / EFFORT_SCALE);
+        units.push(Unit {
             cuts,
-            body: home.and_then(|home| bodies.remove(&home)),
+            is_minor: home
+                .and_then(Loop::latch)
+                .is_some_and(|latch| latch.terminator().loop_hint(MINOR_LOOP).is_some()),
+            least_saving: share * planner.estimate(body.iter().copied()),
+            body: home.and(Some(body)),
             searched_for,
             confirmed_for,
-        };
-        let Some(remark) = unit.why_hopeless(planner) else {
-            return Some(unit);
-        };
-        planner.explain(&unit.cuts[0], remark);
-        None
-    };
-    homes.into_iter().filter_map(unit).collect()
-}
-
-impl Unit {
-    fn why_hopeless(&self, planner: &Planner) -> Option<Remark> {
-        let Planner { host, lifted, .. } = planner;
-        let body = self.body.as_ref()?;
-        if is_epilogue(lifted.instruction(body[0])?.block()) {
-            return Some(remarks::epilogue());
-        }
-        let cost = |id| lifted.instruction(id).and_then(|inst| host.cost(inst)).unwrap_or(0).max(1);
-        let members = self.cuts.iter().flat_map(|cut| cut.members());
-        let [own, all] = [members.map(cost).sum::<u64>(), body.iter().copied().map(cost).sum()];
-        (own * NEGLIGIBLE_SHARE <= all).then(remarks::negligible)
+        });
     }
+    units
 }
 
 /// Whether `block` is the narrow loop that the vectoriser puts after a wide one. It runs a few times

@@ -1,0 +1,80 @@
+// A loop that is left to LLVM gets a remark that says why, and is not touched.
+// RUN: %remarks %s 2>&1 | grep 'left to' | FileCheck %s
+// RUN: env POLARITY_OPTIONS=rules=loops %clang -O3 -march=x86-64-v3 -S %s -o %t.s
+// RUN: clang -O3 -march=x86-64-v3 -S %s -o - | diff - %t.s
+
+#define EACH for (long i = 0; i < n; i++)
+#define FIND(test) EACH if (test) return i; return -1
+
+// CHECK: a pragma says how to transform it
+long pragma(const char *a, long n) {
+#pragma clang loop vectorize(disable)
+  FIND(a[i] == 1);
+}
+
+// CHECK: it has no bound that is known on entry
+long unbounded(const char *a) {
+  long i = 0;
+  while (a[i] > ' ')
+    i++;
+  return i;
+}
+
+// CHECK: it has a load that only some iterations reach
+long guarded(const char *a, const char *b, long n) { FIND(a[i] == 1 && b[i] == 2); }
+
+// The source reads b[i] in every iteration that goes round, but not before its second exit.
+// CHECK: it has a load that only some iterations reach
+long guarded_at_first(const char *a, const char *b, long n) {
+  EACH {
+    if (a[i] > 5 && b[i] == 9)
+      return i;
+    if (a[i] == -1)
+      return -i;
+    if (b[i] == 7)
+      return 2 * i;
+  }
+  return 0;
+}
+
+// CHECK: it has side effects
+long device(const volatile char *a, long n) { FIND(a[i] == 1); }
+
+// CHECK: it does not visit its arrays element by element
+long strided(const int *a, long n) { FIND(a[2 * i] == 1); }
+
+// CHECK: it has an address that does not advance steadily
+long table(const unsigned char *a, const char *is_space, long n) { FIND(is_space[a[i]]); }
+
+// CHECK: it has too few iterations
+long few(long n) {
+  static int twelve[12];
+  void fill(int *);
+  fill(twelve);
+  FIND(twelve[i] == 1);
+}
+
+void report(long) __attribute__((cold));
+
+// CHECK: it is cold
+void cold(const char *a, long n, int failed) {
+  if (__builtin_expect(failed, 0)) {
+    long i = 0;
+    while (i < n && a[i] > 1)
+      i++;
+    report(i);
+  }
+}
+
+// CHECK: the target has a masked store
+void masked(int *restrict out, const int *a, long n) { EACH if (a[i] > 0) out[i] = 1; }
+
+// CHECK: it would gain too little: {{.*}} cycles per element
+long same_width(const long *a, long n) {
+  long count = 0;
+  EACH count += a[i] > 0;
+  return count;
+}
+
+// CHECK: it stores for every element
+void map(char *restrict out, const char *a, long n) { EACH out[i] = a[i] > 0; }
