@@ -9,6 +9,22 @@ using namespace llvm;
 using namespace polarity;
 
 namespace {
+/// The class of `MI`, as these headers lay it out. An LLVM that can dump puts a
+/// name in front of the other fields, and the host need not be built as the
+/// headers were: Debian's can, and rustc's cannot. So the host is asked to read
+/// a field from a ruler.
+const MCSchedClassDesc *classOf(const MachineInstr &MI,
+                                const TargetSchedModel &Model) {
+  alignas(MCSchedClassDesc) static const uint16_t Ruler[16] = {0, 2, 4, 6, 8};
+  MCSchedClassDesc Ours;
+  std::memcpy(&Ours, Ruler, sizeof Ours);
+  int Theirs = Model.getNumMicroOps(
+      &MI, reinterpret_cast<const MCSchedClassDesc *>(Ruler));
+  auto *Start = reinterpret_cast<const char *>(Model.resolveSchedClass(&MI));
+  return reinterpret_cast<const MCSchedClassDesc *>(Start + Theirs -
+                                                    Ours.NumMicroOps);
+}
+
 /// What the scheduling model says about one block.
 struct Work {
   const TargetSubtargetInfo &STI;
@@ -18,8 +34,8 @@ struct Work {
   SmallVector<Operand, 64> Operands = {};
 
   void add(const MachineInstr &MI, uint32_t Position) {
-    const MCSchedClassDesc *Class = Model.resolveSchedClass(&MI);
-    MicroOps += Model.getNumMicroOps(&MI, Class);
+    const MCSchedClassDesc *Class = classOf(MI, Model);
+    MicroOps += Model.getNumMicroOps(&MI);
     if (!Class->isValid())
       return;
     for (const MCWriteProcResEntry &Use :
@@ -61,7 +77,8 @@ bool Counter::runOnMachineFunction(MachineFunction &MF) {
     MachineBlock Block{};
     Block.LoopDepth = Loops.getLoopDepth(&MBB);
     Block.Frequency = MBFI.getBlockFreqRelativeToEntryBlock(&MBB);
-    if (Block.LoopDepth && Model.hasInstrSchedModel()) {
+    if (Block.LoopDepth && Model.hasInstrSchedModel() &&
+        !Model.hasInstrItineraries()) {
       MachineBasicBlock *Header = Loops.getLoopFor(&MBB)->getHeader();
       Block.LoopHeader = Header->getNumber();
       Block.LoopFrequency =

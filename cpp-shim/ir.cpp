@@ -6,6 +6,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ValueMapper.h"
@@ -90,6 +91,17 @@ Value *polarityConstantOffset(Module *M, Value *Address, int64_t *Offset) {
     return nullptr;
   *Offset = Bytes.sextOrTrunc(64).getSExtValue();
   return GEP->getPointerOperand();
+}
+
+/// The line in the function's own source, outside all that was inlined; or 0.
+unsigned polarityOutermostLine(Instruction *I, Text *File) {
+  const DILocation *Place = I->getDebugLoc();
+  while (Place && Place->getInlinedAt())
+    Place = Place->getInlinedAt();
+  if (!Place)
+    return 0;
+  *File = Text::of(Place->getFilename());
+  return Place->getLine();
 }
 
 bool polarityLoopHint(Instruction *Latch, Text Name, int64_t *Value) {

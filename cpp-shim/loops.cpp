@@ -12,10 +12,12 @@
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 using namespace polarity;
 
 extern "C" {
@@ -228,9 +230,18 @@ const SCEV *polarityIterationsBefore(Host H, Loop *L, ICmpInst *Cmp,
       return nullptr;
     Sides[Side] = Wide.visit(S);
   }
-  Count = iterationsWhile(
-      SE, L, Outcome ? Cmp->getInversePredicate() : Cmp->getPredicate(),
-      Sides[0], Sides[1]);
+  auto Holds = Outcome ? Cmp->getInversePredicate() : Cmp->getPredicate();
+  // `(i & 0x80000000) == 0` is `int(i) >= 0`, once an index has been widened.
+  Value *Index;
+  const APInt *Sign;
+  if (Holds == CmpInst::ICMP_EQ && match(Cmp->getOperand(1), m_Zero()) &&
+      match(Cmp->getOperand(0), m_And(m_Value(Index), m_Power2(Sign)))) {
+    Type *Narrow = IntegerType::get(Cmp->getContext(), Sign->getActiveBits());
+    Sides[0] = SE.getTruncateOrNoop(SE.getSCEV(Index), Narrow);
+    Sides[1] = SE.getMinusOne(Narrow);
+    Holds = CmpInst::ICMP_SGT;
+  }
+  Count = iterationsWhile(SE, L, Holds, Sides[0], Sides[1]);
   if (Count && Wide.Limit)
     Count = SE.getUMinFromMismatchedTypes(Count, Wide.Limit);
   return Count ? ifExpandable(H, Count) : nullptr;

@@ -85,9 +85,9 @@ pub const TAIL_LANES: u32 = 8;
 /// The same for a conditional store, where each step risks a mispredicted branch.
 pub const STORE_TAIL_LANES: u32 = 16;
 
-/// A conditional store with at least 1/N of its lanes set takes them all in turn, without a branch.
-/// Each costs a third as much as a step from one set bit to the next.
-pub const DENSE_SHARE: u32 = 3;
+/// The set bits that a conditional store takes in one iteration. One at a time, the loop's own branch
+/// is the bottleneck.
+pub const WALK_UNROLL: u32 = 4;
 
 /// The fewest bits in a bitmap's word.
 pub const LEAST_PACK: usize = 8;

@@ -58,7 +58,7 @@ fn carried_latency(blocks: &[&Work]) -> f64 {
             let reads = operands.iter().filter(|operand| !operand.is_def);
             let start = reads.filter_map(|read| Some(ready.get(&read.unit)? - read.cycle)).max();
             for def in operands.iter().filter(|operand| operand.is_def) {
-                ready.insert(def.unit, start.unwrap_or(0) + def.cycle);
+                ready.insert(def.unit, start.unwrap_or(0).max(0) + def.cycle);
             }
         }
         ready.clone()

@@ -39,11 +39,6 @@ impl<'ir> Builder<'ir> {
         Ty::new(unsafe { LLVMPointerTypeInContext(self.context, 0) })
     }
 
-    pub fn alloca(&self, ty: Ty) -> Value<'ir> {
-        // SAFETY: the type is live.
-        Value::new(unsafe { LLVMBuildAlloca(self.raw, ty.raw, UNNAMED) })
-    }
-
     /// `pointer + bytes`, with no promise to stay in bounds.
     pub fn offset(&self, pointer: Value, mut bytes: Value) -> Value<'ir> {
         let byte = self.ty(Type::int(8));

@@ -1,6 +1,6 @@
 //! Instructions, and the blocks that hold them.
 
-use super::handle::{is_ordinary, string};
+use super::handle::is_ordinary;
 use super::shim;
 use super::{BasicBlock, Function, Instruction, Opcode, Use, Value};
 use llvm_sys::core::*;
@@ -239,13 +239,12 @@ impl<'ir> Instruction<'ir> {
         }
     }
 
-    /// The source file and line, if there is debug info.
+    /// The file and line in its function's own source, if there is debug info.
     pub fn location(self) -> Option<(String, u32)> {
-        // SAFETY: it is a live instruction, whose location owns the name.
-        unsafe {
-            let line = Some(LLVMGetDebugLocLine(self.raw)).filter(|&line| line > 0)?;
-            Some((string(|length| LLVMGetDebugLocFilename(self.raw, length)), line))
-        }
+        let mut file = shim::Text::new("");
+        // SAFETY: it is live, and its location owns the name.
+        let line = unsafe { shim::polarityOutermostLine(self.raw, &mut file) };
+        (line > 0).then(|| (file.to_text(), line))
     }
 
     /// On a loop's latch, the value of the hint `name`; 1 for a hint that has none.

@@ -222,6 +222,7 @@ unsafe extern "C" {
         pointer: LLVMValueRef,
         offset: &mut i64,
     ) -> LLVMValueRef;
+    pub fn polarityOutermostLine(instruction: LLVMValueRef, file: &mut Text) -> c_uint;
     pub fn polarityLoopHint(latch: LLVMValueRef, name: Text, value: &mut i64) -> bool;
     pub fn polarityCaseValues(switch: LLVMValueRef, out: Sink<LLVMValueRef>);
     pub fn polaritySwapWeights(instruction: LLVMValueRef);

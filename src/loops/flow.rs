@@ -38,13 +38,6 @@ impl<'ir> Flow<'ir> {
         Self { function, builder: Builder::new(function), long_loops: RefCell::default() }
     }
 
-    /// Room on the stack for a `ty`.
-    pub fn variable(&self, ty: Type) -> Value<'ir> {
-        let builder = Builder::new(self.function);
-        builder.insert_before(self.function.entry().instructions().next().expect("it is finished"));
-        builder.alloca(builder.ty(ty))
-    }
-
     /// A label whose arguments have the types of `like`.
     pub fn label(&self, name: &str, like: &[Value]) -> Label<'ir> {
         let block = self.function.append_block();

@@ -16,7 +16,7 @@ use super::uses::search::{self, Search};
 use super::uses::store::Store;
 use super::uses::{count, flag};
 use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev};
-use crate::policy::LARGEST_LOOP;
+use crate::policy::{LARGEST_LOOP, NEAR_UNROLL};
 
 /// All that is needed to do a loop's first iterations in vector code.
 pub struct Recipe<'ir> {
@@ -241,6 +241,9 @@ impl<'ir> Parts<'ir> {
 
     fn search(&mut self) -> Result<Search, Refusal> {
         let exprs = &mut self.reader.code.exprs;
+        if self.group.abs() > NEAR_UNROLL.into() {
+            return Err("it takes many elements at a time already");
+        }
         if self.control.has_guarded_exit {
             return Err(GUARDED);
         }
@@ -275,7 +278,10 @@ impl<'ir> Parts<'ir> {
         let next = unchanged(next);
         let changes = if flag { exprs.not(next) } else { next };
         self.control.exits = exprs.alternatives(changes);
-        Some(Search { flag: Some(flag), ..self.search().ok()? })
+        // The source does not branch on the last element's test, so that may be poison.
+        let Search { exits, mask, .. } = self.search().ok()?;
+        let exits = exits.into_iter().map(|exit| self.reader.code.exprs.freeze(exit)).collect();
+        Some(Search { exits, mask, flag: Some(flag) })
     }
 
     fn sweep(&mut self, write: Option<Write>) -> Result<Work, Refusal> {

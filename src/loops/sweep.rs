@@ -6,7 +6,7 @@
 use super::expr::{Expr, Op};
 use super::flow::Taken;
 use super::uses::pack::{self, Bitmap};
-use super::uses::store::{self, Store, Visits};
+use super::uses::store::{self, Store};
 use super::uses::{Choices, Reduction};
 use super::widen::{Shape, Step, Widener};
 use crate::llvm::Value;
@@ -119,18 +119,8 @@ impl Sweep {
             let has_one_pace =
                 matches!(self.write, Some(Write::Conditional(_))) && written.stride == read.stride;
             let window = has_one_pace.then(|| bytes * i64::from(widest.elements()));
-            let order = match &self.write {
-                Some(Write::Conditional(store))
-                    if store.may_repeat(code)
-                        && code.exprs.closure(&[store.value]).contains(&expr) =>
-                {
-                    Visits::Repeatedly
-                }
-                _ if widener.backwards => Visits::InAnotherOrder,
-                _ => Visits::InOrder,
-            };
             may_alias(written.pointer, read.pointer)
-                .then(|| store::may_feed(widener, [to, from], window, order))
+                .then(|| store::may_feed(widener, [to, from], window))
         };
         code.exprs
             .closure(&roots)

@@ -319,7 +319,7 @@ fn shuffle<'ir>(builder: &Builder<'ir>, a: Value, b: Value, order: Vec<u32>) -> 
     )
 }
 
-pub fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {
+fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {
     let ty = shape.ty(scalar.ty().describe());
     let poison = builder.ty(ty).poison();
     let first = builder.insert(poison, scalar, builder.splat(Type::int(64), 0));

@@ -115,7 +115,10 @@ impl Bitmap {
         // The place of each word in an integer that is stored whole, and the reverse.
         let rank = |word: u32| if *big_endian { words - 1 - word } else { word };
         let lane = |bit: u32| rank(bit / size) * size + self.word.elements[(bit % size) as usize];
-        let bits = step.bitmask(&step.values(self.word.mask), lane);
+        // A poison lane must not spread to the other words.
+        let masks =
+            Vec::from_iter(step.values(self.word.mask).into_iter().map(|mask| flow.freeze(mask)));
+        let bits = step.bitmask(&masks, lane);
         let first =
             flow.with(Binary::Add, flow.with(Binary::LShr, step.position, 3), self.to.offset);
         let alignment = code.arrays[self.to.array].alignment;
