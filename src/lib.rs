@@ -14,7 +14,7 @@
 //! | `region` | a piece of a function as plain data |
 //! | `policy` | every tuning constant |
 //!
-//! `respell::plan` and `loops::plan` are the places to start reading, and `docs/design.md` gives the reasons.
+//! `respell::plan` and `loops::Pass::plan` are the places to start reading, and `docs/design.md` gives the reasons.
 
 // Test builds have no entry point, and so no caller for most of the crate.
 #![cfg_attr(test, allow(dead_code))]

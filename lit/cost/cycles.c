@@ -12,8 +12,8 @@
 // CHECK-DAG: not priced: it is in a vector epilogue
 
 // Without a scheduling model the price is in instructions.
-// RUN: %{clang} --target=wasm32 -msimd128 -DWIDE_COUNT 2>&1 | FileCheck %s --check-prefix=NO-MODEL
-// NO-MODEL: respelled with {{[-a-z, ]+}}: [[#]] -> [[#]] instructions
+// RUN: %{clang} --target=wasm32 -msimd128 -DWIDE_COUNT -Rpass-missed=polarity 2>&1 | FileCheck %s --check-prefix=NO-MODEL
+// NO-MODEL: remark: {{[-a-z, ]+}}: [[#]] -> [[#]] instructions
 
 #define EACH for (long i = 0; i < n; i++)
 

@@ -1,5 +1,5 @@
 // A loop that is left to LLVM gets a remark that says why, and is not touched.
-// RUN: %remarks %s 2>&1 | grep 'left to' | FileCheck %s
+// RUN: %remarks %s 2>&1 | grep "left to" | sort -t: -nk2 | FileCheck %s
 // RUN: env POLARITY_OPTIONS=rules=loops %clang -O3 -march=x86-64-v3 -S %s -o %t.s
 // RUN: clang -O3 -march=x86-64-v3 -S %s -o - | diff - %t.s
 
@@ -54,17 +54,25 @@ long few(long n) {
   FIND(twelve[i] == 1);
 }
 
-void report(long) __attribute__((cold));
-
 // CHECK: it is cold
-void cold(const char *a, long n, int failed) {
-  if (__builtin_expect(failed, 0)) {
-    long i = 0;
-    while (i < n && a[i] > 1)
-      i++;
-    report(i);
-  }
+__attribute__((noinline)) long cold(const char *a, long n, int failed) {
+  long count = 0;
+  if (__builtin_expect_with_probability(failed, 1, 0.0))
+    EACH count += a[i] == 1;
+  return count;
 }
+
+// CHECK: it is too small a part of its function
+long aside(const char *a, long n, void (*work)(long)) {
+  long end = 0;
+  while (end < n && a[end] > 1)
+    end++;
+  EACH for (long j = 0; j < end; j++) work(j);
+  return end;
+}
+
+// CHECK: it searches a list of pointers
+long pointers(void **a, long n, void *p) { FIND(a[i] == p); }
 
 // CHECK: the target has a masked store
 void masked(int *restrict out, const int *a, long n) { EACH if (a[i] > 0) out[i] = 1; }

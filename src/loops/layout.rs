@@ -2,7 +2,7 @@
 
 use super::Refusal;
 use super::expr::{Access, Expr, Exprs, Op};
-use super::recognise::{Recipe, Work};
+use super::recipe::{Recipe, Work};
 use super::sweep::{Sweep, Tiers, Write};
 use super::uses::pack::{Bitmap, Update};
 use super::widen::{Shape, Widener};
@@ -125,8 +125,13 @@ pub fn lanes(host: &Host, exprs: &Exprs, roots: &[Expr]) -> Result<u32, Refusal>
         if !node.ty.is_int() && !host.has_exact_vector_floats() {
             return Err("the target's vectors do not follow IEEE 754");
         }
+        let halves_a_sum = matches!(node.op, Op::Binary(Binary::LShr | Binary::AShr))
+            && exprs.as_constant(node.args[1]) == Some(1)
+            && matches!(exprs[node.args[0]].op, Op::Binary(Binary::Add | Binary::Sub));
         // A select of floats may be taken for a min or max that loses the sign of a zero.
-        if node.op == Op::Select && !node.ty.is_int() {
+        if node.op == Op::Select && !node.ty.is_int()
+            || halves_a_sum && bugs.averages_without_wrapping
+        {
             return Err(BUG);
         }
     }

@@ -5,6 +5,7 @@
 //!      --rewrite--> vector code in front of the loop
 //! ```
 
+mod bitmask;
 mod bits;
 mod control;
 mod eligible;
@@ -13,6 +14,7 @@ mod flow;
 mod layout;
 mod price;
 mod read;
+mod recipe;
 mod recognise;
 mod rewrite;
 mod simplify;
@@ -27,7 +29,8 @@ use crate::policy::{LOOP_MARGIN, MINOR_LOOP, MOST_LOOPS, PEELED_ELEMENTS, SHORT_
 use crate::probe::{Backends, Prober};
 use layout::{Layout, Variant, lay_out};
 use price::Pricer;
-use recognise::{Recipe, Work, recognise};
+use recipe::{Recipe, Work};
+use recognise::recognise;
 use std::cell::OnceCell;
 use uses::{count, flag, pack, search, store};
 use widen::Shape;

@@ -4,7 +4,7 @@ use super::expr::{Expr, Op};
 use super::flow::{Flow, Taken};
 use super::layout::{Layout, Variant};
 use super::read::Code;
-use super::recognise::{Recipe, Work};
+use super::recipe::{Recipe, Work};
 use super::sweep::{Run, Sweep, Write};
 use super::uses::Reduction;
 use super::uses::search::Search;

@@ -9,7 +9,7 @@
 
 use super::flow::{Flow, Label, Taken};
 use super::layout::{Layout, Variant};
-use super::recognise::{Recipe, Work};
+use super::recipe::{Recipe, Work};
 use super::widen::{Shape, Widener};
 use crate::llvm::{BasicBlock, Host, Instruction, Loop, LoopKey, Shape as Kind, Value};
 use crate::region::{Binary, Order};

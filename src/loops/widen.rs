@@ -8,7 +8,7 @@ use super::flow::Flow;
 use super::read::Code;
 use crate::llvm::{Builder, Function, Instruction, Shape as Kind, Value};
 use crate::probe::Bugs;
-use crate::region::{Binary, Cast, Constant, Lanes, Order, Predicate, Type};
+use crate::region::{Binary, Constant, Lanes, Order, Predicate, Type};
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -50,7 +50,7 @@ pub struct Widener<'a, 'ir> {
     /// If set, the size of a register, which no vector may exceed even on its way to a bitmask or a
     /// sum. Otherwise the back end is given wider ones to take apart. Either can be the cheaper.
     pub confined_to: Option<u32>,
-    longest_bitmask: Option<u32>,
+    pub longest_bitmask: Option<u32>,
     /// Builds invariants, ahead of all the steps.
     hoisted: Builder<'ir>,
     invariants: RefCell<HashMap<(Expr, u32), Value<'ir>>>,
@@ -231,67 +231,6 @@ impl<'ir> Step<'_, 'ir> {
         };
         (0..).step_by(self.shape.lanes as usize).zip(masks).map(keep).collect()
     }
-
-    /// An integer with the lane `lane(bit)` of `masks` in each of its bits.
-    pub fn bitmask(&self, masks: &[Value<'ir>], lane: impl Fn(u32) -> u32) -> Value<'ir> {
-        let Widener { flow, big_endian, .. } = self.widener;
-        let masks =
-            self.widener.confined_to.map_or(masks.to_vec(), |register| self.pack(masks, register));
-        let mut all = flow.tree(&masks, |a, b| shuffle(flow, a, b, (0..2 * lanes_of(a)).collect()));
-        let size = lanes_of(all);
-        // On a big-endian target a bitcast puts the first lane in the highest bit.
-        let order =
-            Vec::from_iter((0..size).map(|at| lane(if *big_endian { size - 1 - at } else { at })));
-        if !order.is_sorted() {
-            all = shuffle(flow, all, all.ty().poison(), order);
-        }
-        if let Some(lanes) = self.widener.longest_bitmask.filter(|&lanes| lanes < size) {
-            // Joined by shifts, the parts would be folded back into one.
-            let parts = flow.ty(Type::int(lanes).with_lanes(Lanes::Fixed(size / lanes))).poison();
-            all = (0..size / lanes).fold(parts, |parts, index| {
-                let part = shuffle(
-                    flow,
-                    all,
-                    all.ty().poison(),
-                    (index * lanes..(index + 1) * lanes).collect(),
-                );
-                flow.insert(
-                    parts,
-                    flow.cast(Cast::Bit, part, Type::int(lanes)),
-                    flow.splat(Type::int(32), index.into()),
-                )
-            });
-        }
-        flow.cast(Cast::Bit, all, Type::int(size))
-    }
-
-    /// The same lanes in fewer registers, by halving their width.
-    fn pack(&self, masks: &[Value<'ir>], register: u32) -> Vec<Value<'ir>> {
-        let flow = &self.widener.flow;
-        let mut ty = self.shape.ty(Type::int(register / self.shape.lanes));
-        if masks.len() == 1 || ty.bits() == 8 {
-            return masks.to_vec();
-        }
-        let mut all = Vec::from_iter(masks.iter().map(|&mask| flow.cast(Cast::SExt, mask, ty)));
-        while all.len() > 1 && ty.bits() > 8 {
-            let lanes = 2 * lanes_of(all[0]);
-            ty = Type::int(ty.bits() / 2).with_lanes(Lanes::Fixed(lanes));
-            let halve = |pair: &[Value]| {
-                let [a, b] = [pair[0], pair[1]].map(|half| flow.cast(Cast::Bit, half, ty));
-                shuffle(flow, a, b, (0..lanes).map(|lane| 2 * lane).collect())
-            };
-            all = all.chunks(2).map(halve).collect();
-        }
-        all.into_iter()
-            .map(|lanes| flow.icmp(Predicate::new(Order::Lt, true), lanes, flow.splat(ty, 0)))
-            .collect()
-    }
-
-    /// A bitmask in whichever order takes no shuffle. It has the first lane highest if big-endian.
-    pub fn native_bitmask(&self, masks: &[Value<'ir>]) -> Value<'ir> {
-        let size = self.shape.lanes * masks.len() as u32;
-        self.bitmask(masks, |bit| if self.widener.big_endian { size - 1 - bit } else { bit })
-    }
 }
 
 fn operate<'ir>(builder: &Builder<'ir>, op: Op, ty: Type, args: &[Value]) -> Value<'ir> {
@@ -304,19 +243,6 @@ fn operate<'ir>(builder: &Builder<'ir>, op: Op, ty: Type, args: &[Value]) -> Val
         (Op::Named(name), _) => builder.by_name(name, args, ty),
         _ => unreachable!("a recipe has only lane-wise expressions"),
     }
-}
-
-pub fn lanes_of(vector: Value) -> u32 {
-    vector.ty().describe().fixed_lanes().expect("it is a vector")
-}
-
-fn shuffle<'ir>(builder: &Builder<'ir>, a: Value, b: Value, order: Vec<u32>) -> Value<'ir> {
-    let ty = Type::int(32).with_lanes(Lanes::Fixed(order.len() as u32));
-    builder.shuffle(
-        a,
-        b,
-        builder.constant(ty, &order.into_iter().map(|lane| Some(lane.into())).collect()),
-    )
 }
 
 fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {

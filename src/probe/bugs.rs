@@ -16,7 +16,9 @@ pub struct Bugs {
     /// See [`narrows_three_words`].
     drops_a_third_byte: bool,
     /// See [`halves_a_sum`].
-    averages_without_wrapping: bool,
+    pub averages_without_wrapping: bool,
+    /// Whether the function has what that bug would take for an average.
+    has_an_average: bool,
     /// See [`changes_a_bitmask`].
     pub reverses_bitmasks: bool,
     /// See [`is_long_bitmask`].
@@ -26,12 +28,13 @@ pub struct Bugs {
 impl Bugs {
     pub fn of(function: Function) -> Self {
         let architecture = function.architecture();
+        let averages_without_wrapping = architecture.starts_with("powerpc");
         Self {
             merges_float_compares: !architecture.starts_with("x86") && architecture != "i386",
             overruns_empty_masks: architecture.starts_with("aarch64"),
             drops_a_third_byte: architecture.starts_with("aarch64"),
-            averages_without_wrapping: architecture.starts_with("powerpc")
-                && function.instructions().any(halves_a_sum),
+            averages_without_wrapping,
+            has_an_average: averages_without_wrapping && function.instructions().any(halves_a_sum),
             reverses_bitmasks: architecture == "aarch64_be" && VERSION < 22,
             longest_bitmask: architecture.starts_with("wasm").then_some(16),
         }
@@ -44,7 +47,7 @@ impl Bugs {
             || region.live().any(|id| {
                 is_float_min_max(region, id)
                     || self.merges_float_compares && has_compares_with_one_bound(region, id)
-                    || self.averages_without_wrapping && is_vector_sum(region, id)
+                    || self.has_an_average && is_vector_sum(region, id)
                     || self.overruns_empty_masks && may_scan_an_empty_mask(region, id)
                     || self.longest_bitmask.is_some_and(|lanes| is_long_bitmask(region, id, lanes))
             })

@@ -5,9 +5,10 @@
 
 use super::{Choices, Reduction};
 use crate::llvm::Value;
+use crate::loops::bitmask::lanes_of;
 use crate::loops::bits::Bits;
 use crate::loops::expr::{Expr, Exprs, Op};
-use crate::loops::widen::{Shape, Step, Widener, lanes_of};
+use crate::loops::widen::{Shape, Step, Widener};
 use crate::policy::{LARGEST_LOOP, REGISTERS_PER_STEP};
 use crate::region::{Binary, Cast, Lanes, Type};
 
