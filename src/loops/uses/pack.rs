@@ -9,7 +9,7 @@ use crate::loops::bits::{Bits, ZERO};
 use crate::loops::expr::{Access, Expr, Exprs, Op};
 use crate::loops::widen::{Shape, Step, Widener};
 use crate::policy::LEAST_PACK;
-use crate::region::{Binary, Cast, Order};
+use crate::region::{Binary, Cast, Order, Type};
 use std::collections::HashMap;
 
 pub const RULE: &str = "loops-pack";
@@ -132,7 +132,15 @@ impl Bitmap {
             flow.store(bits, address, alignment);
         };
         if self.update != Update::OrIfAny {
-            return write(bits, 0);
+            // As one integer, a poison word that is loaded would spread to the others.
+            return write(
+                flow.cast(
+                    Cast::Bit,
+                    bits,
+                    Shape { lanes: words, registers: 1 }.ty(Type::int(size)),
+                ),
+                0,
+            );
         }
         for word in 0..words {
             let own = flow.resize(flow.with(Binary::LShr, bits, rank(word) * size), size);
