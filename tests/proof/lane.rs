@@ -100,7 +100,11 @@ fn compute(opcode: &str, predicate: &str, operands: &[&Term], width: u32) -> Ter
         ("add" | "sub" | "mul" | "and" | "or" | "xor" | "shl" | "lshr" | "ashr", [a, b]) => {
             a.binary(&format!("bv{opcode}"), b)
         }
-        ("zext" | "sext" | "trunc", [a]) => a.resize(width, opcode == "sext"),
+        ("zext" | "sext" | "trunc" | "ptrtoint", [a]) => a.resize(width, opcode == "sext"),
+        ("fshl", [high, low, by]) => {
+            let by = by.binary("bvurem", &by.like(by.width().into())).resize(2 * by.width(), false);
+            high.above(low).binary("bvshl", &by).slice(low.width(), high.width())
+        }
         ("icmp", [a, b]) => icmp(predicate, a, b).bit(),
         ("fcmp", [a, b]) => fcmp(predicate, a, b).bit(),
         ("umin" | "smin", [a, b]) => icmp(&opcode.replace("min", "lt"), a, b).pick(a, b),

@@ -130,7 +130,7 @@ impl<'a> Machine<'a> {
         once.bits
     }
 
-    fn execute(&mut self, it: &Instruction) -> Value {
+    pub fn execute(&mut self, it: &Instruction) -> Value {
         let operands: Vec<_> = it.operands.iter().map(|operand| self.read(operand)).collect();
         let last_type = it.types.last().copied().unwrap_or_default();
         match (it.opcode, &operands[..]) {
@@ -210,7 +210,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The same bits in lanes of another width. A lane is poison if any of its bits is.
-    fn regroup(&self, value: &[Lane], width: u32) -> Value {
+    pub fn regroup(&self, value: &[Lane], width: u32) -> Value {
         let old = value[0].bits.width();
         let unit =
             (1..=old).rev().find(|&n| old.is_multiple_of(n) && width.is_multiple_of(n)).unwrap();
