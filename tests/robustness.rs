@@ -86,7 +86,7 @@ fn fuzz_csmith() {
 #[test]
 #[ignore = "the long form"]
 fn fuzz_large_programs() {
-    fuzz("large programs verified", 586, PROGRAMS, large_programs);
+    fuzz("large programs verified", 583, PROGRAMS, large_programs);
 }
 
 /// Successive seeds go round the targets.
