@@ -14,7 +14,7 @@ use crate::diagnostics::{Figure, Trace};
 use crate::llvm::{Host, Value};
 use crate::policy::{LEAST_PACK, REGISTERS_PER_STEP};
 use crate::probe::{Copier, Prober};
-use crate::region::{Binary, Order};
+use crate::region::{Binary, Order, Type};
 
 pub struct Pricer<'a> {
     pub host: &'a Host,
@@ -70,8 +70,13 @@ impl Pricer<'_> {
                 let test = Search { exits: vec![store.mask], mask: store.mask, flag: None };
                 (self.search(task.at(Shape::SCALAR), &test)?, self.bitmask(task, store.mask)?)
             }
-            Work::Sweep(_) | Work::Words { .. } => {
-                return self.word(task.code, masks[0], task.shape);
+            Work::Sweep(_) => return self.word(task.code, masks[0], task.shape),
+            Work::Words { .. } => {
+                let (variant, mut figure) = self.word(task.code, masks[0], task.shape)?;
+                if let Some(weighed) = self.by_weights(task, masks[0])? {
+                    figure.amounts[0] = figure.amounts[0].min(weighed.0);
+                }
+                return Ok((variant, figure));
             }
         };
         Ok((variant, Figure { unit: ours.1, amounts: [stock.0, ours.0] }))
@@ -98,6 +103,28 @@ impl Pricer<'_> {
         )?;
         let (variant, ours) = self.bitmask(task, mask)?;
         Ok((variant, Figure { unit: ours.1, amounts: [stock.0, ours.0] }))
+    }
+
+    /// The vectoriser fills a word by giving each lane its bit. That is at its best where the lanes
+    /// are as wide as the word, and is priced only there.
+    fn by_weights(&mut self, task: Task, mask: Expr) -> Result<Option<Price>, String> {
+        let bits = task.code.exprs.widest(&[mask]);
+        let (ty, lanes) = (task.shape.ty(Type::int(bits)), task.shape.lanes);
+        let time = || {
+            self.time_each(task, None, |step, copier| {
+                let flow = &step.widener.flow;
+                let weigh = |(first, mask): (u32, _)| {
+                    let weights = (first..first + lanes).map(|bit| Some(1i64 << bit)).collect();
+                    flow.select(mask, flow.constant(ty, &weights), flow.splat(ty, 0))
+                };
+                let all =
+                    Vec::from_iter((0..).step_by(lanes as usize).zip(step.values(mask)).map(weigh));
+                copier.sink(
+                    flow.reduce(Binary::Or, flow.tree(&all, |a, b| flow.binary(Binary::Or, a, b))),
+                )
+            })
+        };
+        (bits >= task.shape.elements()).then(time).transpose()
     }
 
     fn cheapest(

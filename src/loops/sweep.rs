@@ -10,7 +10,7 @@ use super::uses::store::{self, Store};
 use super::uses::{Choices, Reduction};
 use super::widen::{Shape, Step, Widener};
 use crate::llvm::Value;
-use crate::policy::{REGISTERS_PER_WORD, STORE_TAIL_LANES, TAIL_LANES};
+use crate::policy::{REGISTERS_PER_STEP, REGISTERS_PER_WORD, STORE_TAIL_LANES, TAIL_LANES};
 use crate::region::{Binary, Order};
 
 pub struct Sweep {
@@ -76,7 +76,7 @@ impl Sweep {
                 Tiers { main: word(64), tail: Some(word(STORE_TAIL_LANES)), small: None }
             }
             Some(Write::Bitmap(Bitmap { word: own, .. })) => Tiers {
-                main: Shape::of(lanes.clamp(32, 64).max(own.size()), lanes),
+                main: Shape::of((lanes * REGISTERS_PER_STEP).clamp(32, 64).max(own.size()), lanes),
                 tail: None,
                 small: None,
             },
@@ -84,7 +84,10 @@ impl Sweep {
                 let registers = self.reductions.iter().map(|choices| choices.registers).min();
                 Tiers {
                     main: Shape { lanes, registers: registers.expect("a sweep has a job") },
-                    tail: Some(Shape { lanes, registers: if lanes < TAIL_LANES { 2 } else { 1 } }),
+                    tail: Some(Shape {
+                        lanes,
+                        registers: if lanes <= TAIL_LANES / 2 { 2 } else { 1 },
+                    }),
                     small: (lanes > TAIL_LANES).then(|| Shape::of(TAIL_LANES, lanes)),
                 }
             }
@@ -219,23 +222,43 @@ impl<'ir> Run<'_, 'ir> {
         let mut partials =
             Vec::from_iter(self.reductions.iter().map(|own| own.open(widener, shape)));
         let mut state = [vec![*position], partials.concat()].concat();
-        let (name, taken) =
-            if is_tail { ("sweep.tail", Taken::Often) } else { ("sweep.step", Taken::Mostly) };
-        flow.repeat(name, taken, &mut state, |state| {
-            let start = if is_tail { flow.binary(Binary::UMin, state[0], last) } else { state[0] };
-            let mut step = widener.step(start, shape);
-            step.done = is_tail.then(|| flow.binary(Binary::Sub, state[0], start));
+        let take = |state: &mut [Value<'ir>], start: Option<Value<'ir>>| {
+            let mut step = widener.step(start.unwrap_or(state[0]), shape);
+            step.done = start.map(|start| flow.binary(Binary::Sub, state[0], start));
             let mut rest = &mut state[1..];
-            for (reduction, own) in self.reductions.iter().zip(&mut partials) {
-                let now = rest.split_off_mut(..own.len()).expect("the state has them all");
-                reduction.step(&step, now);
-                own.copy_from_slice(now);
+            for (reduction, own) in self.reductions.iter().zip(&partials) {
+                reduction
+                    .step(&step, rest.split_off_mut(..own.len()).expect("the state has them all"));
             }
             self.write(&step);
-            let was = state[0];
-            state[0] = flow.with(Binary::Add, was, shape.elements());
-            if is_tail { flow.is(was, Order::Lt, last) } else { flow.is(state[0], Order::Le, last) }
-        });
+            state[0] = flow.with(Binary::Add, state[0], shape.elements());
+        };
+        match (is_tail, self.write) {
+            (false, _) => flow.repeat("sweep.step", Taken::Mostly, &mut state, |state| {
+                take(state, None);
+                flow.is(state[0], Order::Le, last)
+            }),
+            (true, None) => {
+                flow.unless(flow.is(state[0], Order::Ge, last), &mut state, |state| {
+                    flow.repeat("sweep.tail", Taken::Often, state, |state| {
+                        take(state, None);
+                        flow.is(state[0], Order::Lt, last)
+                    })
+                });
+                take(&mut state, Some(last));
+            }
+            // A store's step is too long to have twice.
+            (true, Some(_)) => flow.repeat("sweep.tail", Taken::Often, &mut state, |state| {
+                let was = state[0];
+                take(state, Some(flow.binary(Binary::UMin, was, last)));
+                flow.is(was, Order::Lt, last)
+            }),
+        }
+        let mut results = state[1..].iter().copied();
+        partials
+            .iter_mut()
+            .flatten()
+            .for_each(|partial| *partial = results.next().expect("the state has them all"));
         *position = state[0];
         partials
     }
