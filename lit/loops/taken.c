@@ -59,6 +59,7 @@ void store(byte *out, const byte *a, long n) {
 
 // CHECK-NEXT: loops-search
 long find(const byte *a, long n, byte k) {
+#pragma GCC unroll 4 // As libstdc++ has it.
   for (long i = 0; i < n; i++)
     if (a[i] > k)
       return i;

@@ -11,7 +11,6 @@ const PRAGMAS: &[&str] = &[
     "llvm.loop.vectorize.scalable.enable",
     "llvm.loop.vectorize.predicate.enable",
     "llvm.loop.interleave.count",
-    "llvm.loop.unroll.count",
     "llvm.loop.unroll.disable",
     "llvm.loop.unroll.enable",
     "llvm.loop.unroll.full",
@@ -24,12 +23,19 @@ pub fn is_vectorized(of: Loop) -> bool {
     has("llvm.loop.isvectorized") || has(MINOR_LOOP)
 }
 
+/// libstdc++ has such a pragma on `find`, so on a search it is kept for the original loop.
+pub fn has_unroll_count(of: Loop) -> bool {
+    of.latch().is_some_and(|latch| latch.terminator().loop_hint("llvm.loop.unroll.count").is_some())
+}
+
+pub const PRAGMA: Refusal = "a pragma says how to transform it";
+
 pub fn check_pragmas(of: Loop) -> Result<(), Refusal> {
     let end = of.latch().ok_or("it has several back edges")?.terminator();
     if end.loop_hint("llvm.loop.vectorize.enable") == Some(0)
         || PRAGMAS.iter().any(|name| end.loop_hint(name).is_some())
     {
-        return Err("a pragma says how to transform it");
+        return Err(PRAGMA);
     }
     Ok(())
 }

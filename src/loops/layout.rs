@@ -23,8 +23,9 @@ pub struct Layout<'ir> {
 /// One of the ways to build a recipe, between which the price decides.
 #[derive(Clone, Copy)]
 pub struct Variant {
-    /// Picks the form of each reduction.
+    /// Picks the form of each reduction in the main step, and in the others.
     pub number: usize,
+    pub tail_number: usize,
     /// See [`Widener::confined_to`].
     pub confined_to: Option<u32>,
 }
@@ -33,7 +34,7 @@ impl Variant {
     /// Odd numbers are confined. All are, where the target has wider registers than it prefers.
     pub fn new(host: &Host, number: usize) -> Self {
         let confined_to = (number % 2 == 1).then(|| host.preferred_vector_width());
-        Self { number, confined_to: host.vector_width_limit().or(confined_to) }
+        Self { number, tail_number: number, confined_to: host.vector_width_limit().or(confined_to) }
     }
 }
 

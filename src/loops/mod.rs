@@ -142,6 +142,8 @@ impl Pass<'_> {
             if !function.has_operating_system() && !function.architecture().starts_with("wasm") {
                 return Err("it is not safe to read ahead on bare metal");
             }
+        } else if eligible::has_unroll_count(of) {
+            return Err(eligible::PRAGMA);
         }
         let layout = lay_out(host, &recipe)?;
         Ok((recipe, layout))
@@ -203,6 +205,8 @@ impl Pass<'_> {
         for own in new_loops.chain(host.find_loop(plan.key)) {
             if is_finished {
                 own.add_hint("llvm.loop.isvectorized");
+            }
+            if is_finished && !eligible::has_unroll_count(own) {
                 own.add_hint("llvm.loop.unroll.disable");
             }
             if !main_loops.contains(&own.key()) {

@@ -12,7 +12,7 @@ use super::widen::{Shape, Step, Widener};
 use crate::cost::Cost;
 use crate::diagnostics::{Figure, Trace};
 use crate::llvm::{Host, Value};
-use crate::policy::{LEAST_PACK, REGISTERS_PER_STEP};
+use crate::policy::{LEAST_PACK, LOOP_MARGIN, REGISTERS_PER_STEP};
 use crate::probe::{Copier, Prober};
 use crate::region::{Binary, Order, Type};
 
@@ -63,7 +63,14 @@ impl Pricer<'_> {
                 let time = |pricer: &mut Self, variant: Variant| {
                     pricer.reduce(task, variant.confined_to, sweep.variant(variant.number))
                 };
-                (stock, self.cheapest(sweep.variants(), time)?)
+                let (mut variant, ours) = self.cheapest(sweep.variants(), time)?;
+                if ours.0 * LOOP_MARGIN <= stock.0
+                    && let Some(tail) = layout.tiers.tail
+                {
+                    variant.tail_number =
+                        self.shortest_tail(task.at(tail), variant, recipe, sweep)?;
+                }
+                (stock, (variant, ours))
             }
             // Where its branch is predicted, a conditional store costs little more than its test.
             Work::Sweep(Sweep { write: Some(Write::Conditional(store)), .. }) => {
@@ -141,6 +148,31 @@ impl Pricer<'_> {
         Ok(best.expect("there is a variant"))
     }
 
+    /// In a tail, closing the partial results costs as much as the steps do.
+    fn shortest_tail(
+        &mut self,
+        task: Task,
+        variant: Variant,
+        recipe: &Recipe,
+        sweep: &Sweep,
+    ) -> Result<usize, String> {
+        let mut lengths = Vec::new();
+        for number in 0..sweep.tail_variants() {
+            let cost = self.compile(task, variant.confined_to, |widener, copier, total| {
+                let flow = &widener.flow;
+                copier.builder.append_to(flow.current_block());
+                let scalars = recipe.results.iter().map(|phi| copier.source(phi.ty()));
+                let mut state = Vec::from_iter([widener.position(0)].into_iter().chain(scalars));
+                Run { widener, reductions: sweep.tail_variant(number), write: None }
+                    .finish(task.shape, total, &mut state);
+                copier.builder.append_to(flow.current_block());
+                state.into_iter().for_each(|scalar| copier.sink(scalar));
+            })?;
+            lengths.push((cost.instructions + cost.in_loops, number));
+        }
+        Ok(lengths.into_iter().min().expect("there is a variant").1)
+    }
+
     fn bitmask(&mut self, task: Task, mask: Expr) -> Result<(Variant, Price), String> {
         self.cheapest(2, |pricer, variant| {
             pricer.time_each(task, variant.confined_to, |step, copier| {
@@ -196,13 +228,27 @@ impl Pricer<'_> {
         })
     }
 
-    /// Times the loop that `build` makes, which goes up to the position that it is given.
     fn time(
+        &mut self,
+        task: Task,
+        confined_to: Option<u32>,
+        build: impl for<'p> FnOnce(&Widener<'_, 'p>, &Copier<'p>, Value<'p>),
+    ) -> Result<Price, String> {
+        let cost = self.compile(task, confined_to, build)?;
+        let (amount, unit) = match cost.cycles() {
+            Some(cycles) => (cycles, "cycles per element"),
+            None => (cost.in_loops as f64, "instructions per element"),
+        };
+        Ok((amount / f64::from(task.shape.elements()), unit))
+    }
+
+    /// Compiles the loop that `build` makes, which goes up to the position that it is given.
+    fn compile(
         &mut self,
         Task { code, roots, shape }: Task,
         confined_to: Option<u32>,
         build: impl for<'p> FnOnce(&Widener<'_, 'p>, &Copier<'p>, Value<'p>),
-    ) -> Result<Price, String> {
+    ) -> Result<Cost, String> {
         let scratch = self.prober.procedure(&[]);
         {
             let (copier, flow) = (Copier::new(&scratch), Flow::new(scratch.function()));
@@ -226,11 +272,7 @@ impl Pricer<'_> {
         let probe = self.prober.finish(scratch)?;
         let cost = Cost::of(self.prober.compile(&probe)?);
         self.trace.line(|| format!("step of {} x {}: {cost}", shape.registers, shape.lanes));
-        let (amount, unit) = match cost.cycles() {
-            Some(cycles) => (cycles, "cycles per element"),
-            None => (cost.in_loops as f64, "instructions per element"),
-        };
-        Ok((amount / f64::from(shape.elements()), unit))
+        Ok(cost)
     }
 }
 

@@ -87,7 +87,7 @@ pub fn rewrite<'ir>(
         [widener.position(0)].into_iter().chain(recipe.results.iter().map(|&phi| initial(phi))),
     );
     let resume = flow.label("polarity.resume", &state);
-    work(&widener, recipe, layout, variant.number, total, &mut state, &resume);
+    work(&widener, recipe, layout, variant, total, &mut state, &resume);
     let iterations = |position| flow.with(Binary::LShr, position, recipe.group.trailing_zeros());
     match expanded.end.zip(all) {
         None => flow.goto(&resume, &state),
@@ -138,7 +138,7 @@ fn work<'ir>(
     widener: &Widener<'_, 'ir>,
     recipe: &Recipe,
     layout: &Layout,
-    variant: usize,
+    variant: Variant,
     total: Value<'ir>,
     state: &mut Vec<Value<'ir>>,
     resume: &Label<'ir>,

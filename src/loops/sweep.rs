@@ -5,6 +5,7 @@
 
 use super::expr::{Expr, Op};
 use super::flow::Taken;
+use super::layout::Variant;
 use super::uses::pack::{self, Bitmap};
 use super::uses::store::{self, Store};
 use super::uses::{Choices, Reduction};
@@ -66,6 +67,17 @@ impl Sweep {
 
     pub fn variant(&self, number: usize) -> Vec<&dyn Reduction> {
         self.reductions.iter().map(|choices| &*choices.ours[number % choices.ours.len()]).collect()
+    }
+
+    pub fn tail_variants(&self) -> usize {
+        self.reductions.iter().map(|choices| choices.for_tails().count()).max().unwrap_or(1)
+    }
+
+    pub fn tail_variant(&self, number: usize) -> Vec<&dyn Reduction> {
+        self.reductions
+            .iter()
+            .filter_map(|choices| choices.for_tails().nth(number % choices.for_tails().count()))
+            .collect()
     }
 
     /// `lanes` is what a register holds.
@@ -137,12 +149,14 @@ impl Sweep {
         &self,
         widener: &Widener<'_, 'ir>,
         tiers: &Tiers,
-        variant: usize,
+        variant: Variant,
         total: Value<'ir>,
         state: &mut Vec<Value<'ir>>,
     ) {
         let flow = &widener.flow;
-        let run = Run { widener, reductions: self.variant(variant), write: self.write.as_ref() };
+        let [run, tail_run] =
+            [self.variant(variant.number), self.tail_variant(variant.tail_number)]
+                .map(|reductions| Run { widener, reductions, write: self.write.as_ref() });
         let Tiers { main, tail, small } = *tiers;
         let done = flow.label("sweep.done", state);
         if let Some((small, tail)) = small.zip(tail) {
@@ -154,7 +168,7 @@ impl Sweep {
                 &[],
             );
             let mut state = state.clone();
-            run.finish(small, total, &mut state);
+            tail_run.finish(small, total, &mut state);
             flow.goto(&done, &state);
             flow.enter(&larger);
         }
@@ -174,7 +188,7 @@ impl Sweep {
         });
         if let Some(tail) = tail {
             flow.goto_if(flow.is(state[0], Order::Eq, total), Taken::Often, &done, state);
-            run.finish(tail, total, state);
+            tail_run.finish(tail, total, state);
         }
         flow.goto(&done, state);
         *state = flow.enter(&done);
@@ -190,7 +204,8 @@ pub struct Run<'a, 'ir> {
 }
 
 impl<'ir> Run<'_, 'ir> {
-    fn finish(&self, shape: Shape, total: Value<'ir>, state: &mut [Value<'ir>]) {
+    /// Takes all the elements that are left.
+    pub fn finish(&self, shape: Shape, total: Value<'ir>, state: &mut [Value<'ir>]) {
         self.steps(
             shape,
             self.widener.flow.with(Binary::Sub, total, shape.elements()),

@@ -44,3 +44,11 @@ pub struct Choices {
     /// The one that LLVM's vectoriser would take, and the width of its lanes.
     pub stock: (Box<dyn Reduction>, u32),
 }
+
+impl Choices {
+    /// A tail may also keep masks as masks, as LLVM does for a flag. That leaves little to close.
+    pub fn for_tails(&self) -> impl Iterator<Item = &dyn Reduction> {
+        let (stock, bits) = &self.stock;
+        self.ours.iter().chain((*bits == 1).then_some(stock)).map(|way| &**way)
+    }
+}
