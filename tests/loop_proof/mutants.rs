@@ -17,7 +17,7 @@ const MUTANTS: &[(&str, &str, &str, Mutation)] = &[
     ("[steps] count bytes", "n=11", "the tail counts a lane twice", |it| {
         is_vector(it) && swap(it.words.last_mut(), "slt", "sle")
     }),
-    ("[steps] count bytes", "n=11", "the tail does not step back", |it| {
+    (STORE, "n=19", "the tail does not step back", |it| {
         it.types.first().is_some_and(|ty| ty.width == 64)
             && it.operands.iter().all(|operand| matches!(operand, Operand::Local(..)))
             && swap(Some(&mut it.opcode), "umin", "umax")
@@ -29,8 +29,8 @@ const MUTANTS: &[(&str, &str, &str, Mutation)] = &[
     ("[steps] any", "n=9", "all is taken for any", |it| {
         swap(Some(&mut it.opcode), "vector.reduce.or", "vector.reduce.and")
     }),
-    ("[steps] pack the bytes of a bitmap", "n=4", "poison spreads to other words", thaw),
-    ("[steps] pack the bytes of a bitmap", "n=4", "two registers are swapped", |it| {
+    ("[steps] pack the bytes of a bitmap", "n=8", "poison spreads to other words", thaw),
+    ("[steps] pack the bytes of a bitmap", "n=8", "two registers are swapped", |it| {
         let is_join = it.opcode == "shufflevector" && matches!(it.operands[1], Operand::Local(..));
         is_join.then(|| it.operands.swap(0, 1)).is_some()
     }),
