@@ -137,6 +137,14 @@ impl<'ir> Parts<'ir> {
         let (mask, value) =
             (self.control.masks[&store.block()], self.reader.read(store.operand(0))?);
         let exprs = &mut self.reader.code.exprs;
+        // The value is computed apart from the mask, and two freezes need not agree.
+        if exprs
+            .closure(&[value])
+            .into_iter()
+            .any(|part| exprs[part].op == Op::Named("freeze") && exprs[part].loads)
+        {
+            return Err("it stores a frozen value");
+        }
         if exprs.as_constant(mask) != Some(-1) {
             return Ok(Write::Conditional(Store { mask, value, to }));
         }

@@ -188,6 +188,7 @@ impl<'ir> Exprs<'ir> {
         {
             return None;
         }
+        let bound = self.freeze(bound);
         let cut = self.make(Op::Cast(Cast::Trunc), self[x].ty, &[bound]);
         let restored = self.make(Op::Cast(cast), self[wide].ty, &[cut]);
         let fits = self.make(Op::ICmp(Predicate::EQ), MASK, &[restored, bound]);
