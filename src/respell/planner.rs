@@ -12,7 +12,7 @@ use super::unit::{self, Unit};
 use super::{Change, Judge, Settings, Winner, remarks};
 use crate::cost::{Cost, Objective};
 use crate::diagnostics::{Remark, Trace};
-use crate::llvm::{Host, Instruction, Shape, Value, timed};
+use crate::llvm::{Host, Instruction, Opcode, timed};
 use crate::policy::OPTIMISM;
 use crate::probe::{Backends, Prober};
 use crate::region::{Id, InFunction};
@@ -141,17 +141,13 @@ impl Planner<'_> {
     /// About how many machine instructions some of the function's come to, by TTI.
     pub fn estimate(&self, ids: impl Iterator<Item = Id<InFunction>>) -> f64 {
         let instructions = ids.filter_map(|id| self.lifted.instruction(id));
-        // Some targets abort when they are asked about other types.
-        let is_plain = |value: Value| {
-            !matches!(
-                value.ty().shape(),
-                Shape::Vector { scalable: true, .. } | Shape::Aggregate(_) | Shape::Exotic
-            )
+        let cost = |inst: Instruction| match inst.opcode() {
+            Opcode::LLVMPHI | Opcode::LLVMGetElementPtr => 0,
+            // Some targets abort when they are asked about other operations or types.
+            _ if inst.op::<InFunction>().is_none() || inst.ty().describe().bits() == 0 => 1,
+            _ => self.host.cost(inst).unwrap_or(1),
         };
-        let cost = |inst: Instruction| {
-            inst.operands().chain([*inst]).all(is_plain).then(|| self.host.cost(inst))?
-        };
-        instructions.map(|inst| cost(inst).unwrap_or(1)).sum::<u64>() as f64
+        instructions.map(cost).sum::<u64>() as f64
     }
 
     /// The winner of a search. If there is none, a remark says why.
