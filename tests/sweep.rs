@@ -7,7 +7,8 @@ use common::campaign::{fuzz, in_parallel};
 use common::cases::Case;
 use common::runnable::{rule_functions, runnable, runnable_draw};
 use common::template::Random;
-use common::{opt, pipe, tool, under};
+use common::{definitions, opt, pipe, tool, under};
+use std::sync::LazyLock;
 
 /// A triple, a CPU and features.
 const SUBTARGETS: &[&str] = &[
@@ -116,7 +117,31 @@ fn sweep(seed: u64, every: usize) {
     let source = module(rules(&format!("$N = $fixed\n$float = {floats}")).collect());
     let forced = pipe(&mut opt(&format!("polarity<force={}>", seed % 7)), &source);
     pipe(under(&["timeout", PATIENCE], &tool("llc")).args(["-O2", "-filetype=null"]), &forced);
+
+    // The early pass, priced and forced.
+    let loops = module(Vec::from_iter(SCALAR_LOOPS.iter().cycle().take(3 * every.max(2)).cloned()));
+    for passes in ["polarity-loops".into(), format!("polarity-loops<force={}>", seed % 4)] {
+        let vectorised = pipe(&mut under(&["timeout", PATIENCE], &opt(&passes)), &loops);
+        pipe(
+            under(&["timeout", PATIENCE], &tool("llc")).args(["-O2", "-filetype=null"]),
+            &vectorised,
+        );
+    }
 }
+
+/// A loop for each use of a mask, as functions that are all called `@f`, without their metadata.
+static SCALAR_LOOPS: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let flags = "--target=x86_64-linux-gnu -O1 -S -emit-llvm -xc - -o -".split(' ');
+    let module = pipe(tool("clang").args(flags), include_str!("../lit/loops/taken.c"));
+    let portable = |function: &String| {
+        let (header, body) = function.split_once('\n').unwrap();
+        let (result, rest) = header.split_once('@').unwrap();
+        let parameters = &rest[rest.find('(').unwrap()..=rest.rfind(')').unwrap()];
+        let lines = body.lines().flat_map(|line| [line.split(", !").next().unwrap(), "\n"]);
+        format!("{result}@f{parameters} #0 {{\n{}", String::from_iter(lines))
+    };
+    definitions(&module).iter().map(portable).collect()
+});
 
 fn stand_ins(seed: u64) -> Vec<String> {
     let mut random = Random(seed);

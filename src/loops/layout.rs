@@ -9,7 +9,7 @@ use super::widen::{Shape, Widener};
 use crate::llvm::{Host, Value};
 use crate::policy::{NEAR_ELEMENTS, REGISTERS_PER_STEP, SHORT_SEARCH, TAIL_LANES};
 use crate::probe::Bugs;
-use crate::region::{Binary, Type};
+use crate::region::{Binary, Lanes, Type};
 
 pub struct Layout<'ir> {
     /// The elements that a register holds.
@@ -142,10 +142,17 @@ pub fn lanes(host: &Host, exprs: &Exprs, roots: &[Expr]) -> Result<u32, Refusal>
     {
         return Err(BUG);
     }
-    let lanes = (host.preferred_vector_width() / exprs.widest(roots)).min(64);
-    Some(lanes)
-        .filter(|&lanes| lanes > 1 && lanes.is_power_of_two())
-        .ok_or("the target has no vectors for it")
+    // A target may name a width and yet have no such registers, or none for these elements.
+    let width = host.preferred_vector_width();
+    let has_register = |expr: Expr| match exprs[expr].op {
+        Op::Load(_) => host
+            .has_register(exprs[expr].ty.with_lanes(Lanes::Fixed(width / exprs[expr].ty.bits()))),
+        _ => true,
+    };
+    let lanes = (width / exprs.widest(roots)).min(64);
+    let has_vectors =
+        lanes > 1 && lanes.is_power_of_two() && exprs.closure(roots).into_iter().all(has_register);
+    if has_vectors { Ok(lanes) } else { Err("the target has no vectors for it") }
 }
 
 const BUG: Refusal = "the back end is known to miscompile its vector form";
