@@ -39,6 +39,11 @@ impl<'ir> Builder<'ir> {
         Ty::new(unsafe { LLVMPointerTypeInContext(self.context, 0) })
     }
 
+    pub fn add_nuw(&self, a: Value, b: Value) -> Value<'ir> {
+        // SAFETY: the operands are live, and of one type.
+        Value::new(unsafe { LLVMBuildNUWAdd(self.raw, a.raw, b.raw, UNNAMED) })
+    }
+
     /// `pointer + bytes`, with no promise to stay in bounds.
     pub fn offset(&self, pointer: Value, mut bytes: Value) -> Value<'ir> {
         let byte = self.ty(Type::int(8));

@@ -246,7 +246,7 @@ impl<'ir> Run<'_, 'ir> {
                     .step(&step, rest.split_off_mut(..own.len()).expect("the state has them all"));
             }
             self.write(&step);
-            state[0] = flow.with(Binary::Add, state[0], shape.elements());
+            state[0] = flow.add_nuw(state[0], widener.position(shape.elements()));
         };
         match (is_tail, self.write) {
             (false, _) => flow.repeat("sweep.step", Taken::Mostly, &mut state, |state| {

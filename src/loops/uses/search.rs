@@ -146,7 +146,7 @@ impl Search {
         let last = flow.with(Binary::Sub, end, shape.elements());
         flow.repeat("search.wide", Taken::Mostly, state, |state| {
             flow.goto_if(self.any(&widener.step(state[0], shape)), Taken::Seldom, rest, state);
-            state[0] = flow.with(Binary::Add, state[0], shape.elements());
+            state[0] = flow.add_nuw(state[0], widener.position(shape.elements()));
             flow.is(state[0], Order::Le, last)
         });
     }
