@@ -41,8 +41,11 @@ pub const LIGHTER_MARGIN: f64 = 1.03;
 pub const TRADE_MARGIN: f64 = 1.25;
 
 /// Confirming a change compiles its loop or function twice. One of N instructions is worth that only
-/// if it stands to lose N/SCALE of them: 4% of a small loop, but a third of a large one.
+/// if it stands to lose N/SCALE of them: 4% of a small loop, and more of a larger one.
 pub const EFFORT_SCALE: f64 = 800.0;
+
+/// A saving of this share is worth confirming in code of any size.
+pub const AMPLE_SHARE: f64 = 0.4;
 
 /// The hint on those loops of `polarity-loops` that run only a few times. The late pass only asks how
 /// they should turn masks into numbers, which on some targets is most of their cost.

@@ -5,7 +5,7 @@ use super::split::Cut;
 use super::{Planner, remarks};
 use crate::cost::Objective;
 use crate::llvm::{BasicBlock, Instruction, Loop, Opcode};
-use crate::policy::{EFFORT_SCALE, LIGHTER_MARGIN, MINOR_LOOP};
+use crate::policy::{AMPLE_SHARE, EFFORT_SCALE, LIGHTER_MARGIN, MINOR_LOOP};
 use crate::region::{Id, InFunction};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -60,7 +60,7 @@ pub fn units(planner: &Planner, cuts: &[Rc<Cut>]) -> Vec<Unit> {
         };
         let body = bodies.remove(&home).unwrap_or_default();
         let margin = if home.is_some() { LIGHTER_MARGIN - 1.0 } else { 0.0 };
-        let share = margin.max(body.len() as f64 / EFFORT_SCALE);
+        let share = (body.len() as f64 / EFFORT_SCALE).clamp(margin, AMPLE_SHARE);
         units.push(Unit {
             cuts,
             is_minor: home
