@@ -2,7 +2,7 @@
 
 use super::widen::{Step, Widener};
 use crate::llvm::{Builder, Value};
-use crate::region::{Cast, Lanes, Order, Predicate, Type};
+use crate::region::{Binary, Cast, Lanes, Order, Predicate, Type};
 
 impl<'ir> Step<'_, 'ir> {
     /// An integer with the lane `lane(bit)` of `masks` in each of its bits.
@@ -15,7 +15,10 @@ impl<'ir> Step<'_, 'ir> {
         // On a big-endian target a bitcast puts the first lane in the highest bit.
         let order =
             Vec::from_iter((0..size).map(|at| lane(if *big_endian { size - 1 - at } else { at })));
-        if !order.is_sorted() {
+        // Some targets shuffle a mask lane by lane, and do better to move the bits of the integer.
+        let is_swaps = (0..).zip(&order).all(|(at, &lane)| at ^ order[0] == lane);
+        let swaps = if is_swaps && self.widener.confined_to.is_some() { order[0] } else { 0 };
+        if swaps == 0 && !order.is_sorted() {
             all = shuffle(flow, all, all.ty().poison(), order);
         }
         if let Some(lanes) = self.widener.longest_bitmask.filter(|&lanes| lanes < size) {
@@ -35,7 +38,19 @@ impl<'ir> Step<'_, 'ir> {
                 )
             });
         }
-        flow.cast(Cast::Bit, all, Type::int(size))
+        let swap = |bits: Value<'ir>, distance: u32| {
+            let low =
+                (0..size).filter(|bit| bit & distance == 0).fold(0i64, |low, bit| low | 1 << bit);
+            let up = flow.with(Binary::Shl, flow.with(Binary::And, bits, low), distance);
+            flow.binary(
+                Binary::Or,
+                up,
+                flow.with(Binary::And, flow.with(Binary::LShr, bits, distance), low),
+            )
+        };
+        let distances =
+            (0..size.ilog2()).map(|power| 1 << power).filter(|distance| swaps & distance != 0);
+        distances.fold(flow.cast(Cast::Bit, all, Type::int(size)), swap)
     }
 
     /// The same lanes in fewer registers, by halving their width.

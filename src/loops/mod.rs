@@ -232,7 +232,7 @@ impl Pass<'_> {
                     }
                     let shape = Shape::of(word.size(), lanes);
                     let (variant, figure) =
-                        self.priced(host, |pricer| pricer.word(code, word.mask, shape))?;
+                        self.priced(host, |pricer| pricer.word(code, word, shape))?;
                     Ok((lanes, variant, Some(figure)))
                 });
             match plan {

@@ -7,6 +7,7 @@ use super::read::Code;
 use super::recipe::{Recipe, Work};
 use super::sweep::{Run, Sweep, Write};
 use super::uses::Reduction;
+use super::uses::pack::Word;
 use super::uses::search::Search;
 use super::widen::{Shape, Step, Widener};
 use crate::cost::Cost;
@@ -77,9 +78,13 @@ impl Pricer<'_> {
                 let test = Search { exits: vec![store.mask], mask: store.mask, flag: None };
                 (self.search(task.at(Shape::SCALAR), &test)?, self.bitmask(task, store.mask)?)
             }
-            Work::Sweep(_) => return self.word(task.code, masks[0], task.shape),
-            Work::Words { .. } => {
-                let (variant, mut figure) = self.word(task.code, masks[0], task.shape)?;
+            Work::Sweep(Sweep { write: Some(Write::Bitmap(bitmap)), .. }) => {
+                return self.word(task.code, &bitmap.word, task.shape);
+            }
+            Work::Words { results, .. } => {
+                let word = results.iter().flatten().next().expect("it has a mask");
+                let task = task.at(Shape::of(word.size(), layout.lanes));
+                let (variant, mut figure) = self.word(task.code, word, task.shape)?;
                 if let Some(weighed) = self.by_weights(task, masks[0])? {
                     figure.amounts[0] = figure.amounts[0].min(weighed.0);
                 }
@@ -89,13 +94,14 @@ impl Pricer<'_> {
         Ok((variant, Figure { unit: ours.1, amounts: [stock.0, ours.0] }))
     }
 
-    /// The price of turning `mask` into bits, beside that of unrolled scalar code.
+    /// The price of gathering words, beside that of unrolled scalar code.
     pub fn word(
         &mut self,
         code: &Code,
-        mask: Expr,
+        word: &Word,
         shape: Shape,
     ) -> Result<(Variant, Figure), String> {
+        let mask = word.mask;
         let task = Task { code, roots: &[mask], shape };
         let stock = self.time_each(
             task.at(Shape { lanes: 1, registers: LEAST_PACK as u32 }),
@@ -108,7 +114,10 @@ impl Pricer<'_> {
                 copier.sink(flow.tree(&Vec::from_iter(bits), |a, b| flow.binary(Binary::Or, a, b)))
             },
         )?;
-        let (variant, ours) = self.bitmask(task, mask)?;
+        let (variant, ours) = self.cheapest(2, |pricer, variant| {
+            pricer
+                .time_each(task, variant.confined_to, |step, copier| copier.sink(word.gather(step)))
+        })?;
         Ok((variant, Figure { unit: ours.1, amounts: [stock.0, ours.0] }))
     }
 

@@ -49,6 +49,7 @@ pub struct Widener<'a, 'ir> {
     pub index: Type,
     /// If set, the size of a register, which no vector may exceed even on its way to a bitmask or a
     /// sum. Otherwise the back end is given wider ones to take apart. Either can be the cheaper.
+    /// A bitmask's order is then also changed in the integer, and not in the mask.
     pub confined_to: Option<u32>,
     pub longest_bitmask: Option<u32>,
     /// Builds invariants, ahead of all the steps.

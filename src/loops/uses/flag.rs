@@ -43,6 +43,9 @@ pub fn recognise(exprs: &mut Exprs, flag: Expr, next: Expr, group: i64) -> Optio
     if let (Op::ICmp(predicate), &[a, b]) = (exprs[mask].op, &exprs[mask].args[..]) {
         match predicate.order {
             Order::Eq => {}
+            Order::Ne if exprs.as_constant(b) == Some(-1) => {
+                ways.push((Binary::And, a, predicate, b))
+            }
             Order::Ne => {
                 let zero = exprs.constant(exprs[a].ty, 0);
                 ways.push((Binary::Or, exprs.binary(Binary::Xor, a, b), predicate, zero))

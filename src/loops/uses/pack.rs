@@ -51,10 +51,25 @@ impl Word {
         self.size() == self.bits
     }
 
+    /// The words of a step, side by side as they would be in memory.
+    pub fn gather<'ir>(&self, step: &Step<'_, 'ir>) -> Value<'ir> {
+        let (flow, size) = (&step.widener.flow, self.size());
+        let lane =
+            |bit: u32| self.rank(step, bit / size) * size + self.elements[(bit % size) as usize];
+        // A poison lane must not spread to the other words.
+        let freeze = |mask| if step.shape.elements() > size { flow.freeze(mask) } else { mask };
+        step.bitmask(&Vec::from_iter(step.values(self.mask).into_iter().map(freeze)), lane)
+    }
+
+    /// The place of a word among those of a step, from the lowest bits up; and the reverse.
+    fn rank(&self, step: &Step, word: u32) -> u32 {
+        if step.widener.big_endian { step.shape.elements() / self.size() - 1 - word } else { word }
+    }
+
     /// The word itself, where a register has `lanes`.
     pub fn build<'ir>(&self, widener: &Widener<'_, 'ir>, lanes: u32) -> Value<'ir> {
         let step = widener.step(widener.position(0), Shape::of(self.size(), lanes));
-        let bits = step.bitmask(&step.values(self.mask), |bit| self.elements[bit as usize]);
+        let bits = self.gather(&step);
         widener.flow.with(Binary::Shl, widener.flow.resize(bits, self.bits), self.shift)
     }
 }
@@ -110,15 +125,9 @@ impl Bitmap {
     }
 
     pub fn step(&self, step: &Step) {
-        let Widener { flow, starts, code, big_endian, .. } = step.widener;
+        let Widener { flow, starts, code, .. } = step.widener;
         let (size, words) = (self.word.size(), step.shape.elements() / self.word.size());
-        // The place of each word in an integer that is stored whole, and the reverse.
-        let rank = |word: u32| if *big_endian { words - 1 - word } else { word };
-        let lane = |bit: u32| rank(bit / size) * size + self.word.elements[(bit % size) as usize];
-        // A poison lane must not spread to the other words.
-        let masks =
-            Vec::from_iter(step.values(self.word.mask).into_iter().map(|mask| flow.freeze(mask)));
-        let bits = step.bitmask(&masks, lane);
+        let bits = self.word.gather(step);
         let first =
             flow.with(Binary::Add, flow.with(Binary::LShr, step.position, 3), self.to.offset);
         let alignment = code.arrays[self.to.array].alignment;
@@ -142,8 +151,11 @@ impl Bitmap {
                 0,
             );
         }
+        // The source may only store a poison test, where this branches on it.
+        let bits = flow.freeze(bits);
         for word in 0..words {
-            let own = flow.resize(flow.with(Binary::LShr, bits, rank(word) * size), size);
+            let own =
+                flow.resize(flow.with(Binary::LShr, bits, self.word.rank(step, word) * size), size);
             flow.unless(flow.is_constant(own, Order::Eq, 0), &mut Vec::new(), |_| write(own, word));
         }
     }
