@@ -12,6 +12,12 @@ long pragma(const char *a, long n) {
   FIND(a[i] == 1);
 }
 
+// CHECK: a pragma says how to transform it
+long rolled(const char *a, long n) {
+#pragma nounroll
+  FIND(a[i] == 1);
+}
+
 // CHECK: it has no bound that is known on entry
 long unbounded(const char *a) {
   long i = 0;

@@ -1,43 +1,49 @@
 //! What keeps a loop from being vectorised, whatever it computes.
 
 use super::Refusal;
+use super::recipe::{Recipe, Work};
 use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Shape, Value};
 use crate::policy::{COLD_RATIO, MINOR_LOOP, NEAR_ELEMENTS, SEARCH_SHARE};
 use std::cell::OnceCell;
 
-/// The hints by which users say how a loop is to be transformed.
+pub const UNROLL_COUNT: &str = "llvm.loop.unroll.count";
+
+/// The other hints by which users say how a loop is to be transformed.
 const PRAGMAS: &[&str] = &[
     "llvm.loop.vectorize.width",
     "llvm.loop.vectorize.scalable.enable",
     "llvm.loop.vectorize.predicate.enable",
     "llvm.loop.interleave.count",
-    "llvm.loop.unroll.disable",
     "llvm.loop.unroll.enable",
     "llvm.loop.unroll.full",
     "llvm.loop.distribute.enable",
     "llvm.loop.disable_nonforced",
 ];
 
+const PRAGMA: Refusal = "a pragma says how to transform it";
+
+pub fn hint(of: Loop, name: &str) -> Option<i64> {
+    of.latch()?.terminator().loop_hint(name)
+}
+
 pub fn is_vectorized(of: Loop) -> bool {
-    let has = |name| of.latch().is_some_and(|latch| latch.terminator().loop_hint(name).is_some());
-    has("llvm.loop.isvectorized") || has(MINOR_LOOP)
+    hint(of, "llvm.loop.isvectorized").or(hint(of, MINOR_LOOP)).is_some()
 }
-
-/// libstdc++ has such a pragma on `find`, so on a search it is kept for the original loop.
-pub fn has_unroll_count(of: Loop) -> bool {
-    of.latch().is_some_and(|latch| latch.terminator().loop_hint("llvm.loop.unroll.count").is_some())
-}
-
-pub const PRAGMA: Refusal = "a pragma says how to transform it";
 
 pub fn check_pragmas(of: Loop) -> Result<(), Refusal> {
-    let end = of.latch().ok_or("it has several back edges")?.terminator();
-    if end.loop_hint("llvm.loop.vectorize.enable") == Some(0)
-        || PRAGMAS.iter().any(|name| end.loop_hint(name).is_some())
-    {
-        return Err(PRAGMA);
-    }
-    Ok(())
+    let has_pragma = hint(of, "llvm.loop.vectorize.enable") == Some(0)
+        || PRAGMAS.iter().any(|name| hint(of, name).is_some());
+    if has_pragma { Err(PRAGMA) } else { Ok(()) }
+}
+
+/// libstdc++ has an unroll count on `find`, so a search may have one, which the original loop keeps.
+/// Before LLVM 22 it has been unrolled by now, and marked not to be so again.
+pub fn check_unrolling(of: Loop, recipe: &Recipe) -> Result<(), Refusal> {
+    let is_search = matches!(recipe.work, Work::Search(_));
+    let is_unrolled = is_search && recipe.group.abs() > 1;
+    let has_pragma = !is_search && hint(of, UNROLL_COUNT).is_some()
+        || !is_unrolled && hint(of, "llvm.loop.unroll.disable").is_some();
+    if has_pragma { Err(PRAGMA) } else { Ok(()) }
 }
 
 /// This is asked last, as it needs block frequencies.

@@ -127,6 +127,7 @@ impl Pass<'_> {
     ) -> Result<(Recipe<'ir>, Layout<'ir>), Refusal> {
         eligible::check_pragmas(of)?;
         let recipe = recognise(host, of)?;
+        eligible::check_unrolling(of, &recipe)?;
         if !recipe.work.rules().iter().all(|rule| self.settings.rules.contains(rule)) {
             return Err("its rule is switched off");
         }
@@ -142,8 +143,6 @@ impl Pass<'_> {
             if !function.has_operating_system() && !function.architecture().starts_with("wasm") {
                 return Err("it is not safe to read ahead on bare metal");
             }
-        } else if eligible::has_unroll_count(of) {
-            return Err(eligible::PRAGMA);
         }
         let layout = lay_out(host, &recipe)?;
         Ok((recipe, layout))
@@ -206,7 +205,7 @@ impl Pass<'_> {
             if is_finished {
                 own.add_hint("llvm.loop.isvectorized");
             }
-            if is_finished && !eligible::has_unroll_count(own) {
+            if is_finished && eligible::hint(own, eligible::UNROLL_COUNT).is_none() {
                 own.add_hint("llvm.loop.unroll.disable");
             }
             if !main_loops.contains(&own.key()) {
