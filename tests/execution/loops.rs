@@ -2,9 +2,10 @@
 
 use crate::common::campaign::{fuzz, in_parallel};
 use crate::common::template::Random;
-use crate::common::{llvm_major, pipe, plugin};
+use crate::common::{llvm_major, pipe, plugin, run, tool};
 use crate::target::{Bench, TARGETS, Target};
 use std::fs;
+use std::process::Command;
 use tempfile::NamedTempFile;
 
 const INTEGERS: [&str; 8] =
@@ -116,6 +117,35 @@ fn every_loop_is_vectorised_in_every_variant() {
         .map(|kernel| kernel.body)
         .filter(|body| taken.iter().all(|own| own.body != *body));
     assert_eq!(Vec::from_iter(missed), [""; 0]);
+}
+
+#[test]
+fn searches_stop_at_the_fence_in_each_host() {
+    let target = TARGETS[0];
+    let bench = Bench::new(target, "loops.c");
+    let has_vector_search =
+        || run(tool("llvm-objdump").arg("-d").arg(bench.program())).contains("movmsk");
+    let is_search = |kernel: &Kernel| "fbl".contains(kernel.kind);
+    let source = source(&Vec::from_iter(kernels(&mut Random(1)).into_iter().filter(is_search)));
+    let expected = bench.hashes_by(target.clang().args(["-O1", "-c", "-xc"]), &source, &[]);
+    for mode in ["-fno-lto", "-flto=thin", "-flto=full"] {
+        let mut clang = target.clang();
+        clang.args(["-O2", "-c", "-xc", mode, &format!("-fpass-plugin={}", plugin().display())]);
+        let flags = [format!("--load-pass-plugin={}", plugin().display())];
+        assert_eq!(bench.hashes_by(&mut clang, &source, &flags), expected, "{mode}");
+        assert!(has_vector_search(), "{mode}");
+    }
+
+    if run(Command::new("rustc").arg("-vV")).contains(&format!("LLVM version: {}.", llvm_major())) {
+        let [scalar, vector] = ["rules=none", ""].map(|options| {
+            let mut rustc = Command::new("rustc");
+            rustc.env("RUSTC_BOOTSTRAP", "1").env("POLARITY_OPTIONS", options);
+            rustc.args("--edition=2024 --crate-type=lib --emit=obj -O -Cpanic=abort".split(' '));
+            rustc.arg(format!("-Zllvm-plugins={}", plugin().display()));
+            (bench.hashes_by(&mut rustc, include_str!("searches.rs.in"), &[]), has_vector_search())
+        });
+        assert_eq!((scalar.0, scalar.1, vector.1), (vector.0, false, true));
+    }
 }
 
 /// The fences do catch a search that reads on into the next page.

@@ -1,7 +1,7 @@
 //! Builds and runs a module of programs for one back end.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -120,8 +120,34 @@ impl Bench {
         // LLVM 19 takes this back end's ABI from the command line alone.
         let abi = target.triple.starts_with("loongarch").then_some("-mattr=+d");
         pipe(tool("llc").args(flags).args(abi).current_dir(directory), module);
+        let name_the_next = |(done, why): (usize, String)| {
+            format!(
+                "{why} at {level}\n{}",
+                definitions(module).get(done).cloned().unwrap_or_default()
+            )
+        };
+        self.link_and_run(&[]).map_err(name_the_next)
+    }
+
+    /// The lines for the `programs.o` that `compiler` writes, linked with `flags`.
+    pub fn hashes_by(&self, compiler: &mut Command, source: &str, flags: &[String]) -> Vec<String> {
+        pipe(compiler.args(["-", "-o", "programs.o"]).current_dir(&self.directory), source);
+        self.link_and_run(flags).unwrap_or_else(|(_, why)| panic!("{compiler:?}: {why}"))
+    }
+
+    /// The linked program.
+    pub fn program(&self) -> PathBuf {
+        self.directory.path().join("programs")
+    }
+
+    /// If the program dies, how many lines it had printed, and how it died.
+    fn link_and_run(&self, flags: &[String]) -> Result<Vec<String>, (usize, String)> {
+        let Self { target, directory } = self;
         let linker = if target.triple.starts_with("wasm") { "wasm-ld" } else { "ld.lld" };
-        run(tool(linker).args(["driver.o", "programs.o", "-o", "programs"]).current_dir(directory));
+        run(tool(linker)
+            .args(["driver.o", "programs.o", "-o", "programs"])
+            .args(flags)
+            .current_dir(directory));
         let mut programs = Command::new("timeout");
         programs.arg("300").args(target.runner.split_whitespace()).arg("./programs");
         let output = programs.current_dir(directory).output().unwrap();
@@ -130,10 +156,7 @@ impl Bench {
         let errors = String::from_utf8_lossy(&output.stderr);
         match output.status.success() {
             true => Ok(lines),
-            false => {
-                let next = definitions(module).get(lines.len()).cloned().unwrap_or_default();
-                Err(format!("{} at {level}\n{errors}{next}", output.status))
-            }
+            false => Err((lines.len(), format!("{}{errors}", output.status))),
         }
     }
 }
