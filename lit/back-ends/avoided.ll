@@ -2,7 +2,7 @@
 ; DEFINE: %{run} = %opt -passes='polarity<force=2;rules=first-lane>,polarity<force;rules=invert>,polarity<force;rules=bitmask>' -S %s
 ; RUN: %{run} -mtriple=x86_64 | FileCheck %s --check-prefixes=CHECK,INVERTED,BITMASK,ELEMENTS
 ; RUN: %{run} -mtriple=aarch64 | FileCheck %s --check-prefixes=CHECK,KEPT,BITMASK,ZEROS
-; RUN: %{run} -mtriple=aarch64_be | FileCheck %s --check-prefixes=CHECK,KEPT,%if llvm-ge-22 %{BITMASK%} %else %{LANES%}
+; RUN: %{run} -mtriple=aarch64_be | FileCheck %s --check-prefixes=CHECK,KEPT,LANES
 
 ; CHECK-LABEL: @one_bound(
 ; INVERTED:    fcmp olt

@@ -3,10 +3,10 @@
 //! Wrong machine code is often shorter than the right code, so a search for the cheapest code finds
 //! these bugs. This is the only place where a target's name affects what is emitted.
 
-use crate::llvm::{Backend, Builder, Function, Instruction, Opcode, VERSION};
+use crate::llvm::{Backend, Builder, Function, Instruction, Opcode};
 use crate::region::{Binary, Cast, Element, Id, Op, Region, Type};
 
-/// The bugs that one target has in the LLVM that the plugin was built for.
+/// The bugs that one target has in some supported LLVM.
 #[derive(Clone, Copy, Default)]
 pub struct Bugs {
     /// See [`has_compares_with_one_bound`].
@@ -35,7 +35,7 @@ impl Bugs {
             drops_a_third_byte: architecture.starts_with("aarch64"),
             averages_without_wrapping,
             has_an_average: averages_without_wrapping && function.instructions().any(halves_a_sum),
-            reverses_bitmasks: architecture == "aarch64_be" && VERSION < 22,
+            reverses_bitmasks: architecture == "aarch64_be",
             longest_bitmask: architecture.starts_with("wasm").then_some(16),
         }
     }
@@ -106,7 +106,8 @@ fn has_compares_with_one_bound(region: &Region, root: Id) -> bool {
 }
 
 /// Before LLVM 22, big-endian AArch64 puts the first lane of `bitcast <N x i1>` in the lowest bit.
-/// There is no report: its table of weights is the little-endian one.
+/// LLVM 22 has the right order, but gets bytes of some `bitcast <64 x i1> to <8 x i8>` wrong.
+/// There is no report of either.
 /// None is removed either, or one bitmask of a program could come to disagree with another.
 fn changes_a_bitmask(from: &Region, to: &Region) -> bool {
     let bitmasks =

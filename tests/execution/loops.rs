@@ -98,7 +98,7 @@ fn loops_keep_their_results_on_every_back_end() {
             Vec::from_iter(kernels(&mut random).into_iter().skip(seed as usize % 3).step_by(3));
         let forced = format!("rules=loops;force={}", random.below(12));
         let taken = compare(target, some, "-O2", &[&forced, ""]).len();
-        let is_avoided = target.triple.starts_with("aarch64_be") && llvm_major() < 22;
+        let is_avoided = target.triple.starts_with("aarch64_be");
         assert!(
             taken >= 6 || is_avoided || !target.has_vectors(),
             "{target:?}: only {taken} were vectorised"
@@ -117,6 +117,24 @@ fn every_loop_is_vectorised_in_every_variant() {
         .map(|kernel| kernel.body)
         .filter(|body| taken.iter().all(|own| own.body != *body));
     assert_eq!(Vec::from_iter(missed), [""; 0]);
+}
+
+/// Big-endian AArch64 miscompiles the vector form of this loop, so it has to stay scalar there.
+#[test]
+fn bits_reach_the_right_bytes_on_big_endian_targets() {
+    let body = "EACH if (a[i] > k) ((byte *)out)[i >> 3] |= 0x80 >> (i & 7); return 0;";
+    for &target in TARGETS
+        .iter()
+        .filter(|it| ["aarch64_be", "s390x"].iter().any(|name| it.triple.starts_with(name)))
+    {
+        let kernel = kernels(&mut Random(0)).into_iter().find(|it| it.body == body).unwrap();
+        compare(
+            target,
+            vec![Kernel { ty: "int8_t", ..kernel }],
+            "-O2",
+            &["rules=loops;force=3", ""],
+        );
+    }
 }
 
 #[test]
