@@ -84,6 +84,7 @@ bool Counter::runOnMachineFunction(MachineFunction &MF) {
       Block.LoopFrequency =
           Block.Frequency / MBFI.getBlockFreqRelativeToEntryBlock(Header);
       Block.IssueWidth = Model.getIssueWidth();
+      Block.IsInOrder = !Model.getMCSchedModel()->isOutOfOrder();
     }
     Work W{MF.getSubtarget(), Model};
     for (const MachineInstr &MI : MBB.instrs()) {

@@ -29,6 +29,7 @@ struct MachineBlock {
   double Frequency;
   double LoopFrequency;
   uint32_t MicroOps;
+  bool IsInOrder;
   List<Demand> Demands;
   List<Operand> Operands;
 };

@@ -2,7 +2,7 @@
 //!
 //! An out-of-order core runs a loop as fast as the tightest of three bounds allows: the micro-ops
 //! that it can issue, its busiest execution resource, and the longest chain of results that one
-//! iteration hands to the next.
+//! iteration hands to the next. On an in-order core that chain also runs through each stall.
 
 use crate::llvm::Work;
 use std::collections::{BTreeMap, HashMap};
@@ -46,19 +46,28 @@ impl Schedule {
     }
 }
 
-/// Runs the likely blocks on a core of unlimited width, and sees how fast results fall behind.
+/// Runs the likely blocks, and sees how fast results fall behind. An out-of-order core is taken to
+/// be of unlimited width here, as the other two bounds cover its width.
 fn carried_latency(blocks: &[&Work]) -> f64 {
     const ITERATIONS: i32 = 4;
     let mut ready: HashMap<u32, i32> = HashMap::new();
+    // The issue slots that an in-order core has used or let pass.
+    let mut slots = 0;
     let mut run = || {
-        let likely = blocks.iter().filter(|block| block.frequency >= 0.5);
-        let instructions =
-            likely.flat_map(|block| block.operands.chunk_by(|a, b| a.instruction == b.instruction));
-        for operands in instructions {
-            let reads = operands.iter().filter(|operand| !operand.is_def);
-            let start = reads.filter_map(|read| Some(ready.get(&read.unit)? - read.cycle)).max();
-            for def in operands.iter().filter(|operand| operand.is_def) {
-                ready.insert(def.unit, start.unwrap_or(0).max(0) + def.cycle);
+        for block in blocks.iter().filter(|block| block.frequency >= 0.5) {
+            let width = block.issue_width as i32;
+            for operands in block.operands.chunk_by(|a, b| a.instruction == b.instruction) {
+                let reads = operands.iter().filter(|operand| !operand.is_def);
+                let mut start = reads
+                    .filter_map(|read| Some(ready.get(&read.unit)? - read.cycle))
+                    .fold(0, i32::max);
+                if block.is_in_order {
+                    start = start.max(slots / width);
+                    slots = slots.max(start * width) + 1;
+                }
+                for def in operands.iter().filter(|operand| operand.is_def) {
+                    ready.insert(def.unit, start + def.cycle);
+                }
             }
         }
         ready.clone()
@@ -76,6 +85,10 @@ mod tests {
 
     /// Each instruction is a micro-op on resource 0: what it writes, what it reads, its latency.
     fn schedule(units: f32, code: &[(u32, u32, i32)]) -> Schedule {
+        Schedule::of(&[&work(units, code)])
+    }
+
+    fn work(units: f32, code: &[(u32, u32, i32)]) -> Work {
         let operands = (0..).zip(code).flat_map(|(instruction, &(def, read, cycle))| {
             [(def, cycle, true), (read, 0, false)].map(|(unit, cycle, is_def)| Operand {
                 instruction,
@@ -84,14 +97,15 @@ mod tests {
                 is_def,
             })
         });
-        Schedule::of(&[&Work {
+        Work {
             header: 0,
             frequency: 1.0,
             issue_width: 4,
             micro_ops: code.len() as u32,
             demands: vec![Demand { resource: 0, cycles: 1.0 / units }; code.len()],
+            is_in_order: false,
             operands: operands.collect(),
-        }])
+        }
     }
 
     #[test]
@@ -100,6 +114,12 @@ mod tests {
         assert_eq!(schedule(8.0, &independent).cycles(), 0.5);
         assert_eq!(schedule(1.0, &independent).cycles(), 2.0);
         assert_eq!(schedule(1.0, &[(1, 2, 3), (2, 1, 2)]).cycles(), 5.0);
+    }
+
+    #[test]
+    fn an_in_order_core_waits_for_each_result() {
+        let chain = work(8.0, &[(1, 0, 3), (2, 1, 4), (3, 2, 1)]);
+        assert_eq!(Schedule::of(&[&Work { is_in_order: true, ..chain }]).cycles(), 7.0);
     }
 
     #[test]

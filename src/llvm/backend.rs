@@ -25,6 +25,8 @@ pub struct Work {
     pub frequency: f64,
     pub issue_width: u32,
     pub micro_ops: u32,
+    /// Whether an instruction that waits for an operand holds up those after it.
+    pub is_in_order: bool,
     pub demands: Vec<Demand>,
     /// In the order of the instructions.
     pub operands: Vec<Operand>,
@@ -38,6 +40,7 @@ impl From<shim::MachineBlock<'_>> for MachineBlock {
             frequency: block.loop_frequency,
             issue_width,
             micro_ops: block.micro_ops,
+            is_in_order: block.is_in_order,
             demands: block.demands.items().to_vec(),
             operands: block.operands.items().to_vec(),
         });

@@ -98,6 +98,7 @@ pub struct MachineBlock<'a> {
     pub frequency: f64,
     pub loop_frequency: f64,
     pub micro_ops: u32,
+    pub is_in_order: bool,
     pub demands: List<'a, Demand>,
     pub operands: List<'a, Operand>,
 }
