@@ -70,8 +70,12 @@ Text polarityArchitecture(Module *M) {
       Triple::getArchTypeName(Triple(M->getTargetTriple()).getArch()));
 }
 
-bool polarityHasOperatingSystem(Module *M) {
-  return !Triple(M->getTargetTriple()).isOSUnknown();
+Text polarityOperatingSystem(Module *M) {
+  return Text::of(Triple::getOSTypeName(Triple(M->getTargetTriple()).getOS()));
+}
+
+bool polarityHasKernelCodeModel(Module *M) {
+  return M->getCodeModel() == CodeModel::Kernel;
 }
 
 bool polarityHasProfile(Function *F) { return F->hasProfileData(); }

@@ -6,6 +6,8 @@
 
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/BlockFrequencyInfo.h"
+#include "llvm/Analysis/BranchProbabilityInfo.h"
 #include "llvm/Analysis/LoopIterator.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -153,6 +155,16 @@ void polarityLoopBlocks(Host H, Loop *L, Sink<BasicBlock *> Out) {
   Order.perform(&get<LoopAnalysis>(H));
   for (BasicBlock *BB : Order)
     Out(BB);
+}
+
+uint64_t polarityEntryFrequency(Host H, Loop *L) {
+  BlockFrequency Sum;
+  BasicBlock *Header = L->getHeader();
+  for (BasicBlock *From : predecessors(Header))
+    if (!L->contains(From))
+      Sum += get<BlockFrequencyAnalysis>(H).getBlockFreq(From) *
+             get<BranchProbabilityAnalysis>(H).getEdgeProbability(From, Header);
+  return Sum.getFrequency();
 }
 
 BasicBlock *polarityLoopHeader(Loop *L) { return L->getHeader(); }

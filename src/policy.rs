@@ -111,9 +111,16 @@ pub const PEELED_ELEMENTS: u32 = 3;
 /// The rest are tested this many to an iteration, which pays for getting back to those exits.
 pub const NEAR_UNROLL: u32 = 4;
 
-/// No system that can protect memory does so in smaller pieces.
-pub const PAGE_BYTES: i64 = 4096;
-
 /// Before a loop's regions are searched, this many instructions count as tried and saved. So a few
 /// regions that yield nothing do not end the search of a small loop.
 pub const OPTIMISM: f64 = 6.0;
+
+/// The most vector instructions that `polarity-loops` makes of one loop's body, which it copies for
+/// each register of each step. A longer body leaves the comparison too small a share to matter.
+pub const LOOP_GROWTH: usize = 1024;
+
+/// The same for all the loops of a function, which bounds what they add to its compile time.
+pub const FUNCTION_GROWTH: usize = 3 * LOOP_GROWTH;
+
+/// How many times over a block's instructions are read in search of the words that it packs.
+pub const BLOCK_READINGS: usize = 4;

@@ -1,9 +1,13 @@
 //! How a pass tells users what it did.
 
 mod gain;
+mod panic;
 mod remark;
 mod trace;
 
 pub use gain::{Figure, Gain};
+#[cfg(not(test))]
+pub use panic::contain_panic;
+pub use panic::or_warn;
 pub use remark::Remark;
 pub use trace::Trace;

@@ -1,7 +1,7 @@
 //! The part of the builder that new loops need: branches, addresses and arithmetic by name.
 
 use super::builder::UNNAMED;
-use super::{BasicBlock, Builder, Instruction, Opcode, Ty, Value};
+use super::{Attribute, BasicBlock, Builder, FUNCTION_INDEX, Instruction, Opcode, Ty, Value};
 use crate::region::Type;
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
@@ -20,17 +20,23 @@ impl<'ir> Builder<'ir> {
 
     /// `weights` are those of the two targets.
     pub fn branch(&self, condition: Value, [yes, no]: [BasicBlock; 2], weights: [u32; 2]) {
+        // SAFETY: all are live. A branch is never folded.
+        let branch = unsafe { LLVMBuildCondBr(self.raw, condition.raw, yes.raw, no.raw) };
+        self.weigh(Instruction(Value::new(branch)), weights);
+    }
+
+    /// Gives the two targets of a conditional branch these weights.
+    pub fn weigh(&self, branch: Instruction, weights: [u32; 2]) {
         let (name, kind) = ("branch_weights", "prof");
         let [a, b] = weights.map(|weight| self.splat(Type::int(32), weight.into()));
         // SAFETY: all are live, and each string and list has the length given.
         unsafe {
-            let branch = LLVMBuildCondBr(self.raw, condition.raw, yes.raw, no.raw);
             let name = LLVMMDStringInContext2(self.context, name.as_ptr().cast(), name.len());
             let mut parts = [name, LLVMValueAsMetadata(a.raw), LLVMValueAsMetadata(b.raw)];
             let node = LLVMMDNodeInContext2(self.context, parts.as_mut_ptr(), parts.len());
             let kind =
                 LLVMGetMDKindIDInContext(self.context, kind.as_ptr().cast(), kind.len() as u32);
-            LLVMSetMetadata(branch, kind, LLVMMetadataAsValue(self.context, node));
+            LLVMSetMetadata(branch.raw, kind, LLVMMetadataAsValue(self.context, node));
         }
     }
 
@@ -51,6 +57,37 @@ impl<'ir> Builder<'ir> {
         Value::new(unsafe {
             LLVMBuildGEP2(self.raw, byte.raw, pointer.raw, &mut bytes.raw, 1, UNNAMED)
         })
+    }
+
+    /// `pointer`, through an empty `asm`. No optimiser can tell what object the result points into.
+    pub fn conceal(&self, mut pointer: Value) -> Value<'ir> {
+        let (constraints, mut ty) = ("=r,0", pointer.ty().raw);
+        // SAFETY: the operand is a live pointer, the constraints suit the signature, and each
+        // string and list has the length given.
+        let call = unsafe {
+            let signature = LLVMFunctionType(ty, &mut ty, 1, 0);
+            let text = constraints.as_ptr().cast();
+            let dialect = llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
+            let asm =
+                LLVMGetInlineAsm(signature, UNNAMED, 0, text, constraints.len(), 0, 0, dialect, 0);
+            LLVMBuildCall2(self.raw, signature, asm, &mut pointer.raw, 1, UNNAMED)
+        };
+        // A `memory` of zero is `memory(none)`.
+        for name in ["memory", "nounwind", "willreturn"] {
+            // SAFETY: it is a call, and the attribute is of its context.
+            unsafe { LLVMAddCallSiteAttribute(call, FUNCTION_INDEX, self.attribute(name, 0).raw) }
+        }
+        Value::new(call)
+    }
+
+    /// The built-in attribute `name`. Most take no `value`.
+    pub fn attribute(&self, name: &str, value: u64) -> Attribute<'ir> {
+        // SAFETY: the context is live, and the name has the length given.
+        unsafe {
+            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+            assert!(kind != 0);
+            Attribute::new(LLVMCreateEnumAttribute(self.context, kind, value))
+        }
     }
 
     /// The cast, floating-point operation or one-operand intrinsic that LLVM calls `name`.

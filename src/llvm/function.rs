@@ -2,21 +2,13 @@
 
 use super::handle::{non_null, string};
 use super::shim;
-use super::{BasicBlock, Function, Instruction, Value};
+use super::{Attribute, BasicBlock, Function, Instruction, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
 use llvm_sys::target::{LLVMByteOrder, LLVMByteOrdering, LLVMGetModuleDataLayout, LLVMPointerSize};
 use std::ffi::CStr;
 use std::iter::successors;
-use std::marker::PhantomData;
 use std::ptr::null_mut;
-
-/// An attribute of a function, its result or a parameter.
-#[derive(Clone, Copy)]
-pub struct Attribute<'ir> {
-    raw: LLVMAttributeRef,
-    context: PhantomData<&'ir ()>,
-}
 
 /// Where a function's own attributes are; its result's are at 0, and its parameters' follow.
 pub const FUNCTION_INDEX: u32 = llvm_sys::LLVMAttributeFunctionIndex;
@@ -80,10 +72,15 @@ impl<'ir> Function<'ir> {
         }
     }
 
-    /// False for bare metal.
-    pub fn has_operating_system(self) -> bool {
+    /// LLVM's own name for the operating system in the triple, without a version.
+    pub fn operating_system(self) -> &'static str {
+        // SAFETY: the module is live, and the name is static.
+        unsafe { shim::polarityOperatingSystem(self.module()) }.as_str()
+    }
+
+    pub fn has_kernel_code_model(self) -> bool {
         // SAFETY: the module is live.
-        unsafe { shim::polarityHasOperatingSystem(self.module()) }
+        unsafe { shim::polarityHasKernelCodeModel(self.module()) }
     }
 
     /// Whether its block frequencies come from a real profile.
@@ -165,7 +162,7 @@ impl<'ir> Function<'ir> {
             vec![null_mut(); unsafe { LLVMGetAttributeCountAtIndex(self.raw, index) } as usize];
         // SAFETY: there is room for them all.
         unsafe { LLVMGetAttributesAtIndex(self.raw, index, all.as_mut_ptr()) };
-        all.into_iter().map(|raw| Attribute { raw, context: PhantomData })
+        all.into_iter().map(Attribute::new)
     }
 
     pub fn has_any_attribute(self, names: &[&str]) -> bool {
@@ -180,17 +177,6 @@ impl<'ir> Function<'ir> {
     pub fn string_attribute(self, key: &str) -> String {
         let mut pairs = self.attributes(FUNCTION_INDEX).filter_map(Attribute::as_pair);
         pairs.find(|pair| pair.0 == key).unwrap_or_default().1
-    }
-
-    /// Adds the built-in attribute `name`, which takes no value.
-    pub fn mark(self, name: &str) {
-        // SAFETY: it is a function, and the name has the length given.
-        unsafe {
-            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
-            assert!(kind != 0);
-            let attribute = LLVMCreateEnumAttribute(LLVMGetModuleContext(self.module()), kind, 0);
-            LLVMAddAttributeAtIndex(self.raw, FUNCTION_INDEX, attribute);
-        }
     }
 
     pub fn add_attribute(self, index: u32, attribute: Attribute) {

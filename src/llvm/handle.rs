@@ -33,6 +33,8 @@ handles! {
     Ty(LLVMTypeRef);
     Value(LLVMValueRef);
     BasicBlock(LLVMBasicBlockRef);
+    /// An attribute of a function, its result or a parameter.
+    Attribute(LLVMAttributeRef);
     /// One operand slot of an instruction.
     Use(LLVMUseRef);
     /// A loop of LoopInfo's.

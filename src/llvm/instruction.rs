@@ -199,6 +199,14 @@ impl<'ir> Instruction<'ir> {
         unsafe { shim::polarityHasSideEffects(self.raw) }
     }
 
+    /// Whether it only informs the optimiser or a profiler, so that leaving it out changes nothing.
+    pub fn is_hint(self) -> bool {
+        matches!(
+            self.intrinsic(),
+            Some("assume" | "experimental.noalias.scope.decl" | "pseudoprobe")
+        )
+    }
+
     fn metadata_kind(self, name: &str) -> u32 {
         // SAFETY: the context is live, and the name has the length given.
         unsafe {

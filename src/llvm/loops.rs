@@ -72,6 +72,12 @@ impl Host {
         blocks
     }
 
+    /// How often a loop is expected to be entered, on the scale of [`Self::frequency`].
+    pub fn entry_frequency(&self, of: Loop) -> u64 {
+        // SAFETY: the host and the loop are live.
+        unsafe { shim::polarityEntryFrequency(self.raw, of.raw) }
+    }
+
     pub fn dominates(&self, a: BasicBlock, b: BasicBlock) -> bool {
         // SAFETY: the host and the blocks are live.
         unsafe { shim::polarityDominates(self.raw, a.raw, b.raw) }

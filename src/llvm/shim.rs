@@ -174,6 +174,7 @@ unsafe extern "C" {
     // loops.cpp
     pub fn polarityInnermostLoops(host: Host, out: Sink<*mut c_void>);
     pub fn polarityLoopBlocks(host: Host, of: *mut c_void, out: Sink<LLVMBasicBlockRef>);
+    pub fn polarityEntryFrequency(host: Host, of: *mut c_void) -> u64;
     pub fn polarityLoopHeader(of: *mut c_void) -> LLVMBasicBlockRef;
     pub fn polarityLoopLatch(of: *mut c_void) -> LLVMBasicBlockRef;
     pub fn polarityLoopPreheader(of: *mut c_void) -> LLVMBasicBlockRef;
@@ -211,7 +212,8 @@ unsafe extern "C" {
     pub fn polaritySplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
 
     // ir.cpp
-    pub fn polarityHasOperatingSystem(module: LLVMModuleRef) -> bool;
+    pub fn polarityOperatingSystem(module: LLVMModuleRef) -> Text<'static>;
+    pub fn polarityHasKernelCodeModel(module: LLVMModuleRef) -> bool;
     pub fn polarityHasProfile(function: LLVMValueRef) -> bool;
     pub fn polarityDemangle(symbol: Text, out: Sink<Text>);
     pub fn polarityHasSameSign(compare: LLVMValueRef) -> bool;

@@ -51,17 +51,18 @@ pub fn check_frequency(host: &Host, of: Loop) -> Result<(), Refusal> {
     if is_cold(host, of.header()) {
         return Err("it is cold");
     }
-    let entries = || {
-        of.header()
-            .phis()
-            .take(1)
-            .flat_map(|phi| phi.incoming_blocks())
-            .filter(|&from| Some(from) != of.latch())
-    };
-    let is_short = host.function().has_profile()
-        && host.frequency(of.header()) / u64::from(NEAR_ELEMENTS / 2)
-            < entries().map(|from| host.frequency(from)).fold(0, u64::saturating_add);
-    if is_short { Err("the profile says that it ends early") } else { Ok(()) }
+    match profiled_trips(host, of) {
+        Some(trips) if trips < u64::from(NEAR_ELEMENTS / 2) => {
+            Err("the profile says that it ends early")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The iterations that a loop runs each time that it is entered, if the function has a profile.
+pub fn profiled_trips(host: &Host, of: Loop) -> Option<u64> {
+    host.function().has_profile().then_some(())?;
+    host.frequency(of.header()).checked_div(host.entry_frequency(of))
 }
 
 /// A search takes several hundred bytes, and most are short. So it must be much of its function's

@@ -17,12 +17,48 @@ pub struct Label<'ir> {
     phis: Vec<Instruction<'ir>>,
 }
 
-/// How often a branch is taken.
+/// How often a branch is taken, and how often not.
 #[derive(Clone, Copy)]
-pub enum Taken {
-    Seldom,
-    Often,
-    Mostly,
+pub struct Taken([u32; 2]);
+
+impl Taken {
+    pub const SELDOM: Self = Self([1, 15]);
+    pub const OFTEN: Self = Self([1, 1]);
+    pub const MOSTLY: Self = Self([15, 1]);
+}
+
+/// The elements that a loop takes each time that it is entered, if a profile tells.
+#[derive(Clone, Copy, Default)]
+pub struct Length(pub Option<u32>);
+
+impl Length {
+    /// For a branch that is taken if there are fewer than `elements`.
+    pub fn is_below(self, elements: u32) -> Taken {
+        self.0.map_or(Taken::OFTEN, |length| {
+            Taken([elements, length.saturating_mul(length) / elements])
+        })
+    }
+
+    pub fn is_at_least(self, elements: u32) -> Taken {
+        let Taken([below, at_least]) = self.is_below(elements);
+        Taken([at_least, below])
+    }
+
+    /// For a branch that leaves all the elements to the original loop, and is not expected to.
+    pub fn falls_back(self) -> Taken {
+        Taken([1, self.0.unwrap_or(0).max(Taken::SELDOM.0[1])])
+    }
+
+    /// For the back edge of a loop that takes `elements` at a time, and is at least as likely as `least`.
+    pub fn repeats(self, elements: u32, least: Taken) -> Taken {
+        let trips = self.0.unwrap_or(0) / elements;
+        if trips > least.0[0] { Taken([trips, 1]) } else { least }
+    }
+
+    /// The part of it that a loop gets which stops after `elements`.
+    pub fn up_to(self, elements: u32) -> Self {
+        Self(self.0.map(|length| length.min(elements)))
+    }
 }
 
 impl<'ir> Deref for Flow<'ir> {
@@ -61,13 +97,8 @@ impl<'ir> Flow<'ir> {
     /// Goes on building where `condition` is false.
     pub fn goto_if(&self, condition: Value, taken: Taken, label: &Label, args: &[Value]) {
         let next = self.function.append_block();
-        let weights = match taken {
-            Taken::Seldom => [1, 15],
-            Taken::Often => [1, 1],
-            Taken::Mostly => [15, 1],
-        };
         self.pass(label, args);
-        self.branch(condition, [label.block, next], weights);
+        self.branch(condition, [label.block, next], taken.0);
         self.append_to(next);
     }
 
@@ -87,7 +118,7 @@ impl<'ir> Flow<'ir> {
         body: impl FnOnce(&mut Vec<Value<'ir>>) -> Value<'ir>,
     ) {
         let header = self.label(name, state);
-        if let Taken::Mostly = taken {
+        if taken.0[0] >= Taken::MOSTLY.0[0] {
             self.long_loops.borrow_mut().push(LoopKey::of(header.block));
         }
         self.goto(&header, state);
@@ -100,11 +131,12 @@ impl<'ir> Flow<'ir> {
     pub fn unless(
         &self,
         skip: Value,
+        taken: Taken,
         state: &mut Vec<Value<'ir>>,
         body: impl FnOnce(&mut Vec<Value<'ir>>),
     ) {
         let join = self.label("", state);
-        self.goto_if(skip, Taken::Often, &join, state);
+        self.goto_if(skip, taken, &join, state);
         body(state);
         self.goto(&join, state);
         *state = self.enter(&join);

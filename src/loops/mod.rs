@@ -23,15 +23,19 @@ mod unrolled;
 mod uses;
 mod widen;
 
-use crate::diagnostics::{Figure, Gain, Remark, Trace};
+use crate::diagnostics::{Figure, Gain, Remark, Trace, or_warn};
 use crate::llvm::{Host, Instruction, Loop, LoopKey, timed};
-use crate::policy::{LOOP_MARGIN, MINOR_LOOP, MOST_LOOPS, PEELED_ELEMENTS, SHORT_SEARCH};
-use crate::probe::{Backends, Prober};
+use crate::policy::{
+    FUNCTION_GROWTH, LOOP_MARGIN, MINOR_LOOP, MOST_LOOPS, PEELED_ELEMENTS, SHORT_SEARCH,
+};
+use crate::probe::{Backends, Prober, granule};
+use flow::Length;
 use layout::{Layout, Variant, lay_out};
 use price::Pricer;
 use recipe::{Recipe, Work};
 use recognise::recognise;
 use std::cell::OnceCell;
+use unrolled::Unrolled;
 use uses::{count, flag, pack, search, store};
 use widen::Shape;
 
@@ -58,6 +62,8 @@ pub struct Plan {
     peel: u32,
     variant: Variant,
     figure: Option<Figure>,
+    length: Length,
+    growth: usize,
 }
 
 pub struct Pass<'a> {
@@ -72,7 +78,7 @@ impl Pass<'_> {
     pub fn plan(&mut self, host: &Host) -> Vec<Plan> {
         let (mut plans, work) = (Vec::new(), OnceCell::new());
         for of in host.innermost_loops().into_iter().filter(|&of| !eligible::is_vectorized(of)) {
-            match self.plan_loop(host, of, plans.len(), &work) {
+            match self.plan_loop(host, of, &plans, &work) {
                 Ok(plan) => plans.push(plan),
                 Err(remark) => {
                     if let Some(place) = eligible::comparison(&host.loop_blocks(of)) {
@@ -88,14 +94,17 @@ impl Pass<'_> {
         &mut self,
         host: &Host,
         of: Loop,
-        taken: usize,
+        taken: &[Plan],
         work: &OnceCell<f64>,
     ) -> Result<Plan, Remark> {
-        if taken == MOST_LOOPS {
-            return Err(refused("its function has too many such loops"));
-        }
         let (recipe, layout) =
             timed("PolarityRecognise", || self.examine(host, of)).map_err(refused)?;
+        let growth = layout.growth;
+        if taken.len() == MOST_LOOPS
+            || taken.iter().map(|plan| plan.growth).sum::<usize>() + growth > FUNCTION_GROWTH
+        {
+            return Err(refused("its function has too many such loops"));
+        }
         let is_search = matches!(recipe.work, Work::Search(_));
         let group = recipe.group.unsigned_abs();
         let least = if is_search { SHORT_SEARCH + 1 } else { layout.least.into() };
@@ -108,16 +117,18 @@ impl Pass<'_> {
         } else {
             recipe.carried.len() as u32
         };
+        let elements = eligible::profiled_trips(host, of).map(|trips| trips.saturating_mul(group));
+        let length = Length(elements.map(|elements| elements.try_into().unwrap_or(u32::MAX)));
         if let Some(number) = self.settings.force {
             let variant = Variant::new(host, number);
-            return Ok(Plan { key: of.key(), peel, variant, figure: None });
+            return Ok(Plan { key: of.key(), peel, variant, figure: None, length, growth });
         }
         eligible::check_frequency(host, of).map_err(refused)?;
         if is_search {
             eligible::check_share(host, of, work).map_err(refused)?;
         }
         let (variant, figure) = self.priced(host, |pricer| pricer.price(&recipe, &layout))?;
-        Ok(Plan { key: of.key(), peel, variant, figure: Some(figure) })
+        Ok(Plan { key: of.key(), peel, variant, figure: Some(figure), length, growth })
     }
 
     fn examine<'ir>(
@@ -132,17 +143,14 @@ impl Pass<'_> {
             return Err("its rule is switched off");
         }
         if let Work::Search(_) = recipe.work {
-            let function = host.function();
             if self.settings.is_pre_link {
                 return Err("a search is vectorised at the link, after all inlining");
             }
             if eligible::loads_pointers(&host.loop_blocks(of)) {
                 return Err("it searches a list of pointers, and those are mostly short");
             }
-            // Memory comes in pages under an operating system, and in WebAssembly.
-            if !function.has_operating_system() && !function.architecture().starts_with("wasm") {
-                return Err("it is not safe to read ahead on bare metal");
-            }
+            granule(host.function())
+                .ok_or("it is not known to be safe to read ahead on this system")?;
         }
         let layout = lay_out(host, &recipe)?;
         Ok((recipe, layout))
@@ -175,24 +183,17 @@ impl Pass<'_> {
         host.prepare_loop(plan.key, plan.peel).then_some(())?;
         let of = host.find_loop(plan.key)?;
         let place = eligible::comparison(&host.loop_blocks(of)).unwrap_or(of.header().terminator());
-        let (recipe, layout) = self
-            .examine(host, of)
-            .map_err(|why| refused(why).emit(host, place, self.trace))
-            .ok()?;
+        let (recipe, layout) = or_warn(host, || {
+            self.examine(host, of).map_err(|why| refused(why).emit(host, place, self.trace)).ok()
+        })?;
         // Preparing a loop can simplify it into one of another kind, which the peeling does not fit.
         (plan.peel > 0 || recipe.carried.is_empty() && !matches!(recipe.work, Work::Search(_)))
             .then_some(())?;
         let gain = self.announce(host, place, &recipe.work.rules(), plan.figure);
-        // To LLVM a load past the exit is out of bounds, which inlining might let it see.
-        if matches!(recipe.work, Work::Search(_))
-            && !host.function().has_any_attribute(&["alwaysinline"])
-        {
-            host.function().mark("noinline");
-        }
         // A word that is not full is still LLVM's to vectorise.
         let is_finished = !matches!(recipe.work, Work::Words { .. });
         let old_blocks = host.function().blocks().count();
-        let main_loops = rewrite::rewrite(host, of, &recipe, &layout, plan.variant);
+        let main_loops = rewrite::rewrite(host, of, &recipe, &layout, plan.variant, plan.length);
         drop((recipe, layout));
         host.invalidate();
 
@@ -216,33 +217,43 @@ impl Pass<'_> {
     }
 
     /// Vectorises the words that are packed without a loop.
-    pub fn pack_unrolled(&mut self, host: &Host) -> Vec<Gain> {
+    pub fn pack_unrolled<'ir>(&mut self, host: &'ir Host) -> Vec<Gain> {
         let blocks = host.function().blocks().filter(|_| self.settings.rules.contains(&pack::RULE));
-        let mut gains = Vec::new();
-        for found in blocks.flat_map(|block| unrolled::find(host, block)) {
-            let (code, word) = (&found.code, &found.word);
-            let plan =
-                layout::lanes(host, &code.exprs, &[word.mask]).map_err(refused).and_then(|lanes| {
-                    if let Some(number) = self.settings.force {
-                        return Ok((lanes, Variant::new(host, number), None));
-                    }
-                    if eligible::is_cold(host, found.root.block()) {
-                        return Err(refused("it is cold"));
-                    }
-                    let shape = Shape::of(word.size(), lanes);
-                    let (variant, figure) =
-                        self.priced(host, |pricer| pricer.word(code, word, shape))?;
-                    Ok((lanes, variant, Some(figure)))
-                });
-            match plan {
-                Ok((lanes, variant, figure)) => {
-                    gains.push(self.announce(host, found.root, &[pack::RULE], figure));
-                    found.replace(host, lanes, variant);
-                }
-                Err(remark) => remark.emit(host, found.root, self.trace),
-            }
+        let plans: Vec<_> = or_warn(host, || {
+            let words = Vec::from_iter(blocks.flat_map(|block| unrolled::find(host, block)));
+            let mut plan = |found: &Unrolled<'_>| {
+                self.plan_word(host, found)
+                    .map_err(|remark| remark.emit(host, found.root, self.trace))
+                    .ok()
+            };
+            words.into_iter().filter_map(|found| Some((plan(&found)?, found))).collect()
+        });
+        let apply = |((lanes, variant, figure), found): (_, Unrolled<'ir>)| {
+            found.replace(host, lanes, variant);
+            self.announce(host, found.root, &[pack::RULE], figure)
+        };
+        plans.into_iter().map(apply).collect()
+    }
+
+    fn plan_word(
+        &mut self,
+        host: &Host,
+        found: &Unrolled,
+    ) -> Result<(u32, Variant, Option<Figure>), Remark> {
+        let (code, word) = (&found.code, &found.word);
+        host.loop_of(found.root.block())
+            .map_or(Ok(()), eligible::check_pragmas)
+            .map_err(refused)?;
+        let lanes = layout::lanes(host, &code.exprs, &[word.mask]).map_err(refused)?;
+        if let Some(number) = self.settings.force {
+            return Ok((lanes, Variant::new(host, number), None));
         }
-        gains
+        if eligible::is_cold(host, found.root.block()) {
+            return Err(refused("it is cold"));
+        }
+        let shape = Shape::of(word.size(), lanes);
+        let (variant, figure) = self.priced(host, |pricer| pricer.word(code, word, shape))?;
+        Ok((lanes, variant, Some(figure)))
     }
 
     fn announce(

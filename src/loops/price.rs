@@ -62,20 +62,20 @@ impl Pricer<'_> {
                 let stock =
                     self.reduce(task.at(stock_shape(self.host, sweep, task)), None, stock)?;
                 let time = |pricer: &mut Self, variant: Variant| {
-                    pricer.reduce(task, variant.confined_to, sweep.variant(variant.number))
+                    pricer.reduce(task, variant.confined_to, sweep.variant(variant.form))
                 };
-                let (mut variant, ours) = self.cheapest(sweep.variants(), time)?;
+                let (mut variant, ours) = self.cheapest(2 * sweep.variants(), time)?;
                 if ours.0 * LOOP_MARGIN <= stock.0
                     && let Some(tail) = layout.tiers.tail
                 {
-                    variant.tail_number =
+                    variant.tail_form =
                         self.shortest_tail(task.at(tail), variant, recipe, sweep)?;
                 }
                 (stock, (variant, ours))
             }
             // Where its branch is predicted, a conditional store costs little more than its test.
             Work::Sweep(Sweep { write: Some(Write::Conditional(store)), .. }) => {
-                let test = Search { exits: vec![store.mask], mask: store.mask, flag: None };
+                let test = Search { exits: vec![store.mask], mask: store.mask };
                 (self.search(task.at(Shape::SCALAR), &test)?, self.bitmask(task, store.mask)?)
             }
             Work::Sweep(Sweep { write: Some(Write::Bitmap(bitmap)), .. }) => {
@@ -196,7 +196,7 @@ impl Pricer<'_> {
             let (hit, miss) = (flow.label("", &[step.position]), flow.label("", &[]));
             match step.shape {
                 Shape::SCALAR => search.test_one(step, &hit),
-                _ => flow.goto_if(search.any(step), Taken::Seldom, &hit, &[step.position]),
+                _ => flow.goto_if(search.any(step), Taken::SELDOM, &hit, &[step.position]),
             }
             flow.goto(&miss, &[]);
             flow.enter(&hit);
@@ -228,7 +228,7 @@ impl Pricer<'_> {
     ) -> Result<Price, String> {
         self.time(task, confined_to, |widener, copier, last| {
             let flow = &widener.flow;
-            flow.repeat("", Taken::Mostly, &mut vec![widener.position(0)], |state| {
+            flow.repeat("", Taken::MOSTLY, &mut vec![widener.position(0)], |state| {
                 copier.builder.append_to(flow.current_block());
                 body(&widener.step(state[0], task.shape), copier);
                 state[0] = flow.with(Binary::Add, state[0], task.shape.elements());

@@ -52,6 +52,11 @@ impl<'ir> Reader<'ir> {
         value.as_instruction().filter(|inst| self.blocks.contains(&inst.block()))
     }
 
+    /// How many values it has read.
+    pub fn size(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn read(&mut self, value: Value<'ir>) -> Result<Expr, Refusal> {
         if let Some(&expr) = self.values.get(&value) {
             return Ok(expr);

@@ -20,6 +20,8 @@ pub struct Recipe<'ir> {
     pub inductions: Vec<(Instruction<'ir>, i64)>,
     /// Those that hold something of the previous iteration's elements.
     pub carried: Vec<(Instruction<'ir>, Expr)>,
+    /// A flag, and the value that it must have for an iteration to load anything.
+    pub loads_while: Option<(Instruction<'ir>, bool)>,
     /// Those that the work computes, in its order.
     pub results: Vec<Instruction<'ir>>,
 }

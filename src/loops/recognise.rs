@@ -28,8 +28,16 @@ pub fn recognise<'ir>(host: &'ir Host, of: Loop<'ir>) -> Result<Recipe<'ir>, Ref
         return Err("it has no bound that is known on entry");
     }
     let latch = of.latch().expect("its control flow has been read");
-    let mut parts =
-        Parts { host, of, reader, control, phis: Vec::new(), carried: Vec::new(), group: 0 };
+    let mut parts = Parts {
+        host,
+        of,
+        reader,
+        control,
+        phis: Vec::new(),
+        carried: Vec::new(),
+        group: 0,
+        loads_while: None,
+    };
 
     let mut inductions = Vec::new();
     for phi in of.header().phis() {
@@ -61,10 +69,20 @@ pub fn recognise<'ir>(host: &'ir Host, of: Loop<'ir>) -> Result<Recipe<'ir>, Ref
     };
     parts.check_loads(&work, store, &blocks)?;
 
-    let Parts { reader, control, phis, carried, group, .. } = parts;
+    let Parts { reader, control, phis, carried, group, loads_while, .. } = parts;
     let (limits, last) = ([control.limits, reader.limits].concat(), control.last);
     let results = phis.into_iter().map(|phi| phi.0).collect();
-    Ok(Recipe { code: reader.code, work, group, limits, last, inductions, carried, results })
+    Ok(Recipe {
+        code: reader.code,
+        work,
+        group,
+        limits,
+        last,
+        inductions,
+        carried,
+        loads_while,
+        results,
+    })
 }
 
 /// The loop's store, if it has one. It may have no other side effect.
@@ -73,10 +91,7 @@ fn sole_store<'ir>(blocks: &[BasicBlock<'ir>]) -> Result<Option<Instruction<'ir>
     if instructions().nth(LARGEST_LOOP).is_some() {
         return Err("it is too large");
     }
-    let is_hint = |inst: &Instruction| {
-        matches!(inst.intrinsic(), Some("assume" | "experimental.noalias.scope.decl"))
-    };
-    let mut effects = instructions().filter(|inst| inst.has_side_effects() && !is_hint(inst));
+    let mut effects = instructions().filter(|inst| inst.has_side_effects() && !inst.is_hint());
     match (effects.next(), effects.next()) {
         (first, None) if first.is_none_or(|inst| inst.opcode() == Opcode::LLVMStore) => Ok(first),
         _ => Err("it has side effects"),
@@ -93,6 +108,7 @@ struct Parts<'ir> {
     phis: Vec<(Instruction<'ir>, Expr, Expr)>,
     carried: Vec<(Instruction<'ir>, Expr)>,
     group: i64,
+    loads_while: Option<(Instruction<'ir>, bool)>,
 }
 
 impl<'ir> Parts<'ir> {
@@ -199,7 +215,7 @@ impl<'ir> Parts<'ir> {
             return Err(GUARDED);
         }
         let exits = exprs.reroll(&self.control.exits, self.group).ok_or(STRIDED)?;
-        Ok(Search { mask: exprs.any(&exits), exits, flag: None })
+        Ok(Search { mask: exprs.any(&exits), exits })
     }
 
     fn is_certain(&self, load: Expr) -> bool {
@@ -214,7 +230,7 @@ impl<'ir> Parts<'ir> {
 
     /// `ok = ok && a[i] < k` loads only until its flag changes, so it is a search for that change.
     fn short_circuit(&mut self) -> Option<Search> {
-        let &[(_, leaf, next)] = &self.phis[..] else {
+        let &[(phi, leaf, next)] = &self.phis[..] else {
             return None;
         };
         let exprs = &mut self.reader.code.exprs;
@@ -230,9 +246,10 @@ impl<'ir> Parts<'ir> {
         let changes = if flag { exprs.not(next) } else { next };
         self.control.exits = exprs.alternatives(changes);
         // The source does not branch on the last element's test, so that may be poison.
-        let Search { exits, mask, .. } = self.search().ok()?;
+        let Search { exits, mask } = self.search().ok()?;
+        self.loads_while = Some((phi, flag));
         let exits = exits.into_iter().map(|exit| self.reader.code.exprs.freeze(exit)).collect();
-        Some(Search { exits, mask, flag: Some(flag) })
+        Some(Search { exits, mask })
     }
 
     fn sweep(&mut self, write: Option<Write>) -> Result<Work, Refusal> {

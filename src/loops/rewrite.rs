@@ -7,7 +7,7 @@
 //!                          '--all iterations done-----------------------------------'
 //! ```
 
-use super::flow::{Flow, Label, Taken};
+use super::flow::{Flow, Label, Length};
 use super::layout::{Layout, Variant};
 use super::recipe::{Recipe, Work};
 use super::widen::{Shape, Widener};
@@ -37,6 +37,7 @@ pub fn rewrite<'ir>(
     recipe: &Recipe<'ir>,
     layout: &Layout<'ir>,
     variant: Variant,
+    length: Length,
 ) -> Vec<LoopKey> {
     let (function, header) = (host.function(), of.header());
     // Analyses are asked before the control flow changes.
@@ -62,6 +63,12 @@ pub fn rewrite<'ir>(
     let mut widener =
         Widener::new(&recipe.code, expanded.starts.clone(), backwards, set_up.block.terminator());
     widener.confined_to = variant.confined_to;
+    widener.length = length;
+    if let Work::Search(_) = recipe.work {
+        // To LLVM a load past the exit is out of bounds, so it must never learn of what object.
+        widener.flow.insert_before(set_up.block.terminator());
+        widener.starts = expanded.starts.iter().map(|&start| widener.flow.conceal(start)).collect();
+    }
     let flow = &widener.flow;
     let original = flow.label("polarity.scalar", &initials);
 
@@ -69,16 +76,21 @@ pub fn rewrite<'ir>(
     let (total, all) = totals(&widener, recipe, &expanded, layout);
     flow.goto_if(
         flow.is_constant(total, Order::Lt, layout.least),
-        Taken::Often,
+        length.is_below(layout.least),
         &original,
         &initials,
     );
+    // Invariants are loaded in `set_up`, which must not run unless the source comes to load them.
+    if let Some((phi, truth)) = recipe.loads_while {
+        let has_stopped = flow.is_constant(flow.freeze(initial(phi)), Order::Ne, truth);
+        flow.goto_if(has_stopped, length.falls_back(), &original, &initials);
+    }
     if let Work::Sweep(sweep) = &recipe.work
         && let Some(overlap) =
             sweep.may_overlap(&widener, layout.tiers.main, total, |a, b| aliases.contains(&[a, b]))
     {
         // A pointer that the source never comes to use may be poison.
-        flow.goto_if(flow.freeze(overlap), Taken::Seldom, &original, &initials);
+        flow.goto_if(flow.freeze(overlap), length.falls_back(), &original, &initials);
     }
     flow.goto(&set_up, &[]);
 
@@ -92,7 +104,7 @@ pub fn rewrite<'ir>(
     match expanded.end.zip(all) {
         None => flow.goto(&resume, &state),
         Some(((last, exit), all)) => {
-            flow.goto_if(flow.is(state[0], Order::Ne, all), Taken::Seldom, &resume, &state);
+            flow.goto_if(flow.is(state[0], Order::Ne, all), length.falls_back(), &resume, &state);
             for (phi, outcome) in exit.phis().zip(&expanded.outcomes) {
                 let value = match *outcome {
                     Outcome::Invariant(value) => value,
@@ -147,14 +159,6 @@ fn work<'ir>(
     match &recipe.work {
         Work::Search(search) => {
             let flow = &widener.flow;
-            if let Some(flag) = search.flag {
-                flow.goto_if(
-                    flow.is_constant(state[1], Order::Ne, flag),
-                    Taken::Seldom,
-                    resume,
-                    state,
-                );
-            }
             let found = flow.label("search.found", &state[..1]);
             search.build(widener, [tiers.main, tiers.narrowest()], total, &found);
             let missed = flow.current_block();
@@ -227,7 +231,7 @@ fn totals<'ir>(
     let in_object = layout
         .objects
         .iter()
-        .map(|object| flow.with(Binary::And, object.elements(widener), -group));
+        .map(|object| flow.with(Binary::And, object.elements(widener, &expanded.starts), -group));
     let bounds =
         expanded.limits.iter().map(|&limit| elements(limit, 0)).chain(all).chain(in_object);
     (bounds.reduce(|a, b| flow.binary(Binary::UMin, a, b)).expect("the loop has a bound"), all)

@@ -153,17 +153,16 @@ impl Sweep {
         total: Value<'ir>,
         state: &mut Vec<Value<'ir>>,
     ) {
-        let flow = &widener.flow;
-        let [run, tail_run] =
-            [self.variant(variant.number), self.tail_variant(variant.tail_number)]
-                .map(|reductions| Run { widener, reductions, write: self.write.as_ref() });
+        let Widener { flow, length, .. } = widener;
+        let [run, tail_run] = [self.variant(variant.form), self.tail_variant(variant.tail_form)]
+            .map(|reductions| Run { widener, reductions, write: self.write.as_ref() });
         let Tiers { main, tail, small } = *tiers;
         let done = flow.label("sweep.done", state);
         if let Some((small, tail)) = small.zip(tail) {
             let larger = flow.label("", &[]);
             flow.goto_if(
                 flow.is_constant(total, Order::Ge, tail.elements()),
-                Taken::Often,
+                length.is_at_least(tail.elements()),
                 &larger,
                 &[],
             );
@@ -172,22 +171,35 @@ impl Sweep {
             flow.goto(&done, &state);
             flow.enter(&larger);
         }
-        flow.unless(flow.is_constant(total, Order::Lt, main.elements()), state, |state| {
-            let last = flow.with(Binary::Sub, total, main.elements());
-            // The other tiers take too few steps to overflow.
-            match run.reductions.iter().filter_map(|reduction| reduction.capacity(main)).min() {
-                None => run.steps(main, last, false, state),
-                Some(steps) => flow.repeat("sweep.chunk", Taken::Seldom, state, |state| {
-                    let left = flow.binary(Binary::Sub, last, state[0]);
-                    let span =
-                        flow.with(Binary::UMin, left, (steps - 1) * i64::from(main.elements()));
-                    run.steps(main, flow.binary(Binary::Add, state[0], span), false, state);
-                    flow.is(state[0], Order::Le, last)
-                }),
-            }
-        });
+        flow.unless(
+            flow.is_constant(total, Order::Lt, main.elements()),
+            length.is_below(main.elements()),
+            state,
+            |state| {
+                let last = flow.with(Binary::Sub, total, main.elements());
+                // The other tiers take too few steps to overflow.
+                match run.capacity(main) {
+                    None => run.steps(main, last, false, state),
+                    Some(steps) => flow.repeat(
+                        "sweep.chunk",
+                        length.repeats(run.chunk(main), Taken::SELDOM),
+                        state,
+                        |state| {
+                            let left = flow.binary(Binary::Sub, last, state[0]);
+                            let span = flow.with(
+                                Binary::UMin,
+                                left,
+                                (steps - 1) * i64::from(main.elements()),
+                            );
+                            run.steps(main, flow.binary(Binary::Add, state[0], span), false, state);
+                            flow.is(state[0], Order::Le, last)
+                        },
+                    ),
+                }
+            },
+        );
         if let Some(tail) = tail {
-            flow.goto_if(flow.is(state[0], Order::Eq, total), Taken::Often, &done, state);
+            flow.goto_if(flow.is(state[0], Order::Eq, total), Taken::OFTEN, &done, state);
             tail_run.finish(tail, total, state);
         }
         flow.goto(&done, state);
@@ -204,6 +216,17 @@ pub struct Run<'a, 'ir> {
 }
 
 impl<'ir> Run<'_, 'ir> {
+    /// The most steps that the partial results can take, if they can overflow.
+    fn capacity(&self, shape: Shape) -> Option<i64> {
+        self.reductions.iter().filter_map(|reduction| reduction.capacity(shape)).min()
+    }
+
+    /// The elements in that many steps.
+    fn chunk(&self, shape: Shape) -> u32 {
+        let elements = self.capacity(shape).map(|steps| steps * i64::from(shape.elements()));
+        elements.and_then(|elements| elements.try_into().ok()).unwrap_or(u32::MAX)
+    }
+
     /// Takes all the elements that are left.
     pub fn finish(&self, shape: Shape, total: Value<'ir>, state: &mut [Value<'ir>]) {
         self.steps(
@@ -248,22 +271,29 @@ impl<'ir> Run<'_, 'ir> {
             self.write(&step);
             state[0] = flow.add_nuw(state[0], widener.position(shape.elements()));
         };
+        let again =
+            widener.length.up_to(self.chunk(shape)).repeats(shape.elements(), Taken::MOSTLY);
         match (is_tail, self.write) {
-            (false, _) => flow.repeat("sweep.step", Taken::Mostly, &mut state, |state| {
+            (false, _) => flow.repeat("sweep.step", again, &mut state, |state| {
                 take(state, None);
                 flow.is(state[0], Order::Le, last)
             }),
             (true, None) => {
-                flow.unless(flow.is(state[0], Order::Ge, last), &mut state, |state| {
-                    flow.repeat("sweep.tail", Taken::Often, state, |state| {
-                        take(state, None);
-                        flow.is(state[0], Order::Lt, last)
-                    })
-                });
+                flow.unless(
+                    flow.is(state[0], Order::Ge, last),
+                    Taken::OFTEN,
+                    &mut state,
+                    |state| {
+                        flow.repeat("sweep.tail", Taken::OFTEN, state, |state| {
+                            take(state, None);
+                            flow.is(state[0], Order::Lt, last)
+                        })
+                    },
+                );
                 take(&mut state, Some(last));
             }
             // A store's step is too long to have twice.
-            (true, Some(_)) => flow.repeat("sweep.tail", Taken::Often, &mut state, |state| {
+            (true, Some(_)) => flow.repeat("sweep.tail", Taken::OFTEN, &mut state, |state| {
                 let was = state[0];
                 take(state, Some(flow.binary(Binary::UMin, was, last)));
                 flow.is(was, Order::Lt, last)

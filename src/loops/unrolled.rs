@@ -6,7 +6,7 @@ use super::read::{Code, Reader};
 use super::uses::pack::Word;
 use super::widen::Widener;
 use crate::llvm::{BasicBlock, Host, Instruction, Opcode};
-use crate::policy::{LARGEST_LOOP, LEAST_PACK};
+use crate::policy::{BLOCK_READINGS, LARGEST_LOOP, LEAST_PACK};
 use std::collections::HashSet;
 
 /// A word, and the instruction that finishes it.
@@ -31,8 +31,7 @@ impl<'ir> Unrolled<'ir> {
 pub fn find<'ir>(host: &'ir Host, block: BasicBlock<'ir>) -> Vec<Unrolled<'ir>> {
     let instructions = Vec::from_iter(block.instructions());
     // The vector loads take the place of the last instruction, so nothing may write in between.
-    let runs =
-        instructions.split(|inst| inst.has_side_effects() && inst.intrinsic() != Some("assume"));
+    let runs = instructions.split(|inst| inst.has_side_effects() && !inst.is_hint());
     let mut found = Vec::new();
     for run in runs.filter(|run| run.len() <= LARGEST_LOOP) {
         let count = |test: fn(&&Instruction) -> bool| run.iter().filter(test).count();
@@ -44,11 +43,19 @@ pub fn find<'ir>(host: &'ir Host, block: BasicBlock<'ir>) -> Vec<Unrolled<'ir>> 
         let joints: HashSet<Instruction> = run.iter().copied().filter(joins_bits).collect();
         let is_root =
             |inst: &&Instruction<'ir>| joints.contains(inst) && !feeds(**inst, &joints, 2);
-        for &root in
-            run.iter().filter(is_root).filter(|root| inputs(**root, &joints) >= LEAST_PACK - 1)
-        {
+        // Partial sums that are each used would all be read from the start of the block.
+        let mut budget = BLOCK_READINGS * run.len();
+        for &root in run.iter().filter(is_root) {
+            if budget == 0 {
+                break;
+            }
+            if inputs(root, &joints) < LEAST_PACK - 1 {
+                continue;
+            }
             let mut reader = Reader::new(host, None, vec![block]);
-            let Ok(value) = reader.read(*root) else { continue };
+            let value = reader.read(*root);
+            budget = budget.saturating_sub(reader.size());
+            let Ok(value) = value else { continue };
             let Reader { mut code, loads, .. } = reader;
             let word = Word::recognise(&mut code.exprs, &mut Bits::default(), value);
             let word = word.filter(|_| loads.iter().all(|load| run.contains(&load.1)));

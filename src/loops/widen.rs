@@ -4,7 +4,7 @@
 //! always in memory order, so in a loop that goes backwards the first position is the last lane.
 
 use super::expr::{Access, Expr, Exprs, Op};
-use super::flow::Flow;
+use super::flow::{Flow, Length};
 use super::read::Code;
 use crate::llvm::{Builder, Function, Instruction, Shape as Kind, Value};
 use crate::probe::Bugs;
@@ -52,6 +52,7 @@ pub struct Widener<'a, 'ir> {
     /// A bitmask's order is then also changed in the integer, and not in the mask.
     pub confined_to: Option<u32>,
     pub longest_bitmask: Option<u32>,
+    pub length: Length,
     /// Builds invariants, ahead of all the steps.
     hoisted: Builder<'ir>,
     invariants: RefCell<HashMap<(Expr, u32), Value<'ir>>>,
@@ -78,7 +79,8 @@ impl<'a, 'ir> Widener<'a, 'ir> {
             big_endian,
             index,
             confined_to: None,
-            longest_bitmask: Bugs::of(function).longest_bitmask,
+            longest_bitmask: Bugs::longest_bitmask(function),
+            length: Length::default(),
             hoisted,
             invariants: RefCell::default(),
         }

@@ -1,7 +1,7 @@
 //! What the host and the shim call. No panic gets past these functions.
 
-use super::panic::contain_panic;
 use super::pipeline::{Pipeline, Place};
+use crate::diagnostics::contain_panic;
 use crate::llvm::{Host, PluginInfo, Text, fail};
 use libc::c_void;
 use llvm_sys::prelude::LLVMValueRef;

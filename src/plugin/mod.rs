@@ -4,6 +4,5 @@
 #[allow(unsafe_code, reason = "the functions that the host calls")]
 mod entry;
 mod options;
-mod panic;
 mod pipeline;
 mod report;

@@ -1,10 +1,9 @@
 //! The passes of one pipeline: what they share, and which functions they take.
 
 use super::options::Options;
-use super::panic::contain_panic;
 use super::report::Report;
-use crate::diagnostics::{Gain, Trace};
-use crate::llvm::{Host, warn};
+use crate::diagnostics::{Gain, Trace, or_warn};
+use crate::llvm::Host;
 use crate::probe::Backends;
 use crate::{loops, respell};
 use libc::c_int;
@@ -97,12 +96,4 @@ impl Pipeline {
     pub fn finish(self) -> Result<(), String> {
         self.options.report.map_or(Ok(()), |destination| self.report.write(&destination))
     }
-}
-
-/// Planning does not touch the function, so after a panic in it the compile can go on.
-fn or_warn<T: Default>(host: &Host, plan: impl FnOnce() -> T) -> T {
-    contain_panic(plan).unwrap_or_else(|panic| {
-        warn(&format!("left {} alone after an internal error: {panic}", host.function().name()));
-        T::default()
-    })
 }

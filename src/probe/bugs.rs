@@ -3,32 +3,36 @@
 //! Wrong machine code is often shorter than the right code, so a search for the cheapest code finds
 //! these bugs. This is the only place where a target's name affects what is emitted.
 
-use crate::llvm::{Backend, Builder, Function, Instruction, Opcode};
-use crate::region::{Binary, Cast, Element, Id, Op, Region, Type};
+use crate::llvm::{Backend, Builder, Function, Host, Instruction, Opcode};
+use crate::region::{Binary, Cast, Element, Id, Lanes, Op, Region, Type};
 
 /// The bugs that one target has in some supported LLVM.
 #[derive(Clone, Copy, Default)]
 pub struct Bugs {
     /// See [`has_compares_with_one_bound`].
-    pub merges_float_compares: bool,
+    merges_float_compares: bool,
     /// See [`may_scan_an_empty_mask`].
     overruns_empty_masks: bool,
     /// See [`narrows_three_words`].
     drops_a_third_byte: bool,
     /// See [`halves_a_sum`].
-    pub averages_without_wrapping: bool,
+    averages_without_wrapping: bool,
     /// Whether the function has what that bug would take for an average.
     has_an_average: bool,
     /// See [`changes_a_bitmask`].
-    pub reverses_bitmasks: bool,
+    reverses_bitmasks: bool,
+    /// See [`has_float_lanes`].
+    flushes_denormals: bool,
     /// See [`is_long_bitmask`].
-    pub longest_bitmask: Option<u32>,
+    longest_bitmask: Option<u32>,
 }
 
 impl Bugs {
-    pub fn of(function: Function) -> Self {
+    pub fn of(host: &Host) -> Self {
+        let function = host.function();
         let architecture = function.architecture();
         let averages_without_wrapping = architecture.starts_with("powerpc");
+        let doubles = Type { element: Element::Double, lanes: Lanes::Fixed(2) };
         Self {
             merges_float_compares: !architecture.starts_with("x86") && architecture != "i386",
             overruns_empty_masks: architecture.starts_with("aarch64"),
@@ -36,17 +40,27 @@ impl Bugs {
             averages_without_wrapping,
             has_an_average: averages_without_wrapping && function.instructions().any(halves_a_sum),
             reverses_bitmasks: architecture == "aarch64_be",
-            longest_bitmask: architecture.starts_with("wasm").then_some(16),
+            flushes_denormals: !host.has_exact_vector_floats()
+                || ["arm", "thumb"].iter().any(|name| architecture.starts_with(name))
+                || architecture.starts_with("powerpc") && !host.has_register(doubles),
+            longest_bitmask: Self::longest_bitmask(function),
         }
+    }
+
+    /// The most lanes that one `bitcast` may turn into bits.
+    pub fn longest_bitmask(function: Function) -> Option<u32> {
+        function.architecture().starts_with("wasm").then_some(16)
     }
 
     /// Whether a bug would make `region` compute something else than `from`, the form that it had.
     pub fn would_strike(&self, from: &Region, region: &Region) -> bool {
         self.reverses_bitmasks && changes_a_bitmask(from, region)
             || self.drops_a_third_byte && narrows_three_words(region)
+            || self.flushes_denormals && has_float_lanes(region) && !has_float_lanes(from)
             || region.live().any(|id| {
                 is_float_min_max(region, id)
                     || self.merges_float_compares && has_compares_with_one_bound(region, id)
+                    || self.averages_without_wrapping && is_new_halved_sum(region, id)
                     || self.has_an_average && is_vector_sum(region, id)
                     || self.overruns_empty_masks && may_scan_an_empty_mask(region, id)
                     || self.longest_bitmask.is_some_and(|lanes| is_long_bitmask(region, id, lanes))
@@ -116,6 +130,13 @@ fn changes_a_bitmask(from: &Region, to: &Region) -> bool {
     after != bitmasks(from) || after.iter().any(|&id| to[id].changed)
 }
 
+/// portable-simd#357: NEON on 32-bit Arm, MVE, and Altivec without VSX take denormals for zero, which
+/// their scalar units do not. TargetTransformInfo admits that only for NEON, and not on Darwin.
+fn has_float_lanes(region: &Region) -> bool {
+    let is_float = |ty: Type| matches!(ty.element, Element::Float | Element::Double);
+    region.live().any(|id| region[id].ty.is_vector() && is_float(region[id].ty))
+}
+
 /// llvm#178644: with SVE, `cttz.elts` of a fixed mask with no lane set counts the whole register.
 fn may_scan_an_empty_mask(region: &Region, id: Id) -> bool {
     let node = &region[id];
@@ -150,6 +171,14 @@ fn halves_a_sum(inst: Instruction) -> bool {
         && inst.ty().describe().is_vector()
         && inst.operand(1).as_constant().is_some_and(|by| by.all(|places| places == 1))
         && inst.operand(0).as_instruction().is_some_and(is_sum)
+}
+
+fn is_new_halved_sum(region: &Region, id: Id) -> bool {
+    let node = &region[id];
+    node.changed
+        && matches!(node.op.binary(), Some(Binary::LShr | Binary::AShr))
+        && region.constant(node.args[1]).is_some_and(|by| by.all(|places| places == 1))
+        && is_vector_sum(region, node.args[0])
 }
 
 fn is_vector_sum(region: &Region, id: Id) -> bool {

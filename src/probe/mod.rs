@@ -7,11 +7,13 @@
 mod bugs;
 mod cache;
 mod copy;
+mod memory;
 mod vet;
 
 pub use bugs::Bugs;
 pub use cache::Backends;
 pub use copy::Copier;
+pub use memory::granule;
 
 use crate::llvm::{
     Attribute, Bytes, FUNCTION_INDEX, Host, Instruction, MachineBlock, Scratch, Subtarget, Ty,

@@ -93,8 +93,7 @@ pub fn plan<'a>(
 ) -> Option<Plan<'a>> {
     let seeds = Seeds::find(host, settings)?;
     let lifted = timed("PolarityLift", || Lifted::new(host));
-    let limits =
-        Limits { bugs: Bugs::of(host.function()), vector_width: host.vector_width_limit() };
+    let limits = Limits { bugs: Bugs::of(host), vector_width: host.vector_width_limit() };
     let planner = Planner { host, settings, trace, lifted, limits };
     let cuts = timed("PolaritySplit", || seeds.regions(&planner));
     let first = cuts.first()?;

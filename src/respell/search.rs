@@ -22,7 +22,7 @@ use super::rules::{Effect, Kind, Rule, Then};
 use crate::cost::{Cost, Objective};
 use crate::diagnostics::Trace;
 use crate::probe::Bugs;
-use crate::region::{Id, Op, Region};
+use crate::region::{Cast, Id, Op, Region};
 use std::collections::{BTreeSet, HashMap};
 
 /// A form of a region, and the rules that led to it.
@@ -157,7 +157,11 @@ impl<'a> Search<'a> {
         let mut current = Candidate::of(region);
         let mut tried = Vec::new();
         while let Some(kind) = current.kinds().into_iter().find(|kind| !tried.contains(kind)) {
-            let candidates = self.moves(&current, &kind, pricer);
+            let mut candidates = self.moves(&current, &kind, pricer);
+            // If such a move won, the compare would be gone before its own spellings had a turn.
+            if let Some(compare) = current.compare_absorbed(&kind, &candidates) {
+                candidates.extend(self.moves(&current, &compare, pricer));
+            }
             if !candidates.is_empty() && outcome.winner.is_none() && outcome.runner_up.is_none() {
                 outcome.before = pricer.price(region)?;
                 self.trace.line(|| format!("as written: {}", outcome.before));
@@ -259,6 +263,15 @@ impl Candidate {
         let mut kinds = Kind::among(&self.region, self.region.ids().rev());
         kinds.sort_by_key(|kind| !matches!(kind.op, Op::Phi(_)));
         kinds
+    }
+
+    /// The kind of compare that one of `moves` does away with, by respelling a `zext` of it.
+    fn compare_absorbed(&self, kind: &Kind, moves: &[Self]) -> Option<Kind> {
+        let region = &self.region;
+        let is_gone =
+            |&id: &Id| region[id].op.is_compare() && moves.iter().any(|to| !to.region[id].live);
+        (kind.op == Op::Cast(Cast::ZExt)).then_some(())?;
+        Kind::of(region, region.live().find(is_gone)?)
     }
 
     /// The kinds of compare that have been made or respelled since `earlier`.

@@ -7,6 +7,7 @@ use super::store::Store;
 use crate::llvm::Value;
 use crate::loops::bits::{Bits, ZERO};
 use crate::loops::expr::{Access, Expr, Exprs, Op};
+use crate::loops::flow::Taken;
 use crate::loops::widen::{Shape, Step, Widener};
 use crate::policy::LEAST_PACK;
 use crate::region::{Binary, Cast, Order, Type};
@@ -156,7 +157,9 @@ impl Bitmap {
         for word in 0..words {
             let own =
                 flow.resize(flow.with(Binary::LShr, bits, self.word.rank(step, word) * size), size);
-            flow.unless(flow.is_constant(own, Order::Eq, 0), &mut Vec::new(), |_| write(own, word));
+            flow.unless(flow.is_constant(own, Order::Eq, 0), Taken::OFTEN, &mut Vec::new(), |_| {
+                write(own, word)
+            });
         }
     }
 }

@@ -18,7 +18,8 @@ use crate::llvm::Value;
 use crate::loops::expr::{Access, Expr};
 use crate::loops::flow::{Label, Taken};
 use crate::loops::widen::{Shape, Step, Widener};
-use crate::policy::{NEAR_ELEMENTS, NEAR_UNROLL, PAGE_BYTES};
+use crate::policy::{NEAR_ELEMENTS, NEAR_UNROLL};
+use crate::probe::granule;
 use crate::region::{Binary, Order, Type};
 
 pub const RULE: &str = "loops-search";
@@ -27,8 +28,6 @@ pub struct Search {
     /// The conditions for leaving, in the order of the source, and whether any of them holds.
     pub exits: Vec<Expr>,
     pub mask: Expr,
-    /// If the loop stops loading instead of leaving, what its flag is until then.
-    pub flag: Option<bool>,
 }
 
 impl Search {
@@ -52,7 +51,7 @@ impl Search {
             flow.with(Binary::Add, position, narrow.elements())
         };
         let mut state = vec![zero];
-        flow.repeat("search.near", Taken::Often, &mut state, |state| {
+        flow.repeat("search.near", Taken::OFTEN, &mut state, |state| {
             for _ in 0..NEAR_UNROLL {
                 self.test_one(&widener.step(state[0], Shape::SCALAR), found);
                 state[0] = flow.with(Binary::Add, state[0], 1);
@@ -66,19 +65,20 @@ impl Search {
         self.test_one(&first, found);
         let next = flow.with(Binary::Add, position, 1);
         let loads = widener.code.exprs.loads(&[self.mask]);
+        let granule = granule(flow.current_block().function()).expect("it has been checked");
         let room = loads.iter().fold(flow.binary(Binary::Sub, total, next), |room, &load| {
-            flow.binary(Binary::UMin, room, elements_after(&first, load, PAGE_BYTES))
+            flow.binary(Binary::UMin, room, elements_after(&first, load, granule))
         });
         let end = flow.binary(Binary::Add, next, room);
         let cramped = flow.label("search.cramped", &[]);
         flow.goto_if(
             flow.is_constant(room, Order::Lt, narrow.elements()),
-            Taken::Seldom,
+            Taken::SELDOM,
             &cramped,
             &[],
         );
-        let mut state = vec![test(next, Taken::Seldom)];
-        if wide.elements() > narrow.elements() {
+        let mut state = vec![test(next, Taken::SELDOM)];
+        if (narrow.elements() + 1..granule as u32).contains(&wide.elements()) {
             self.wide_loop(widener, wide, end, &mut state, &rest);
         }
         flow.goto(&rest, &state);
@@ -86,7 +86,7 @@ impl Search {
         flow.enter(&cramped);
         flow.goto_if(
             flow.is_constant(end, Order::Lt, narrow.elements()),
-            Taken::Seldom,
+            Taken::SELDOM,
             &round_end,
             &[next],
         );
@@ -94,8 +94,8 @@ impl Search {
 
         let mut state = flow.enter(&rest);
         let last = flow.with(Binary::Sub, end, narrow.elements());
-        flow.repeat("search.narrow", Taken::Often, &mut state, |state| {
-            state[0] = test(flow.binary(Binary::UMin, state[0], last), Taken::Seldom);
+        flow.repeat("search.narrow", Taken::OFTEN, &mut state, |state| {
+            state[0] = test(flow.binary(Binary::UMin, state[0], last), Taken::SELDOM);
             flow.is(state[0], Order::Ne, end)
         });
         flow.goto(&round_end, &[end]);
@@ -108,13 +108,13 @@ impl Search {
         );
 
         let position = flow.enter(&round_end)[0];
-        flow.goto_if(flow.is(position, Order::Ne, total), Taken::Seldom, &round, &[position]);
+        flow.goto_if(flow.is(position, Order::Ne, total), Taken::SELDOM, &round, &[position]);
     }
 
     /// Tests one element as the source does, with no load that an earlier exit would have spared.
     pub fn test_one<'ir>(&self, step: &Step<'_, 'ir>, found: &Label<'ir>) {
         for &exit in &self.exits {
-            step.widener.flow.goto_if(step.value(exit, 0), Taken::Seldom, found, &[step.position]);
+            step.widener.flow.goto_if(step.value(exit, 0), Taken::SELDOM, found, &[step.position]);
         }
     }
 
@@ -130,7 +130,7 @@ impl Search {
         let left = flow.binary(Binary::Sub, end, state[0]);
         flow.goto_if(
             flow.is_constant(left, Order::Lt, shape.elements()),
-            Taken::Often,
+            Taken::OFTEN,
             rest,
             state,
         );
@@ -144,11 +144,16 @@ impl Search {
         state[0] =
             flow.with(Binary::Sub, flow.binary(Binary::Add, state[0], after), shape.lanes - 1);
         let last = flow.with(Binary::Sub, end, shape.elements());
-        flow.repeat("search.wide", Taken::Mostly, state, |state| {
-            flow.goto_if(self.any(&widener.step(state[0], shape)), Taken::Seldom, rest, state);
-            state[0] = flow.add_nuw(state[0], widener.position(shape.elements()));
-            flow.is(state[0], Order::Le, last)
-        });
+        flow.repeat(
+            "search.wide",
+            widener.length.repeats(shape.elements(), Taken::MOSTLY),
+            state,
+            |state| {
+                flow.goto_if(self.any(&widener.step(state[0], shape)), Taken::SELDOM, rest, state);
+                state[0] = flow.add_nuw(state[0], widener.position(shape.elements()));
+                flow.is(state[0], Order::Le, last)
+            },
+        );
     }
 
     /// Whether any element of `step` would leave.

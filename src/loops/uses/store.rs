@@ -25,10 +25,10 @@ impl Store {
         let Widener { flow, index, .. } = step.widener;
         let bits = step.bitmask(&step.fresh(self.mask), |bit| bit);
         let [some, done] = ["store.some", "store.done"].map(|name| flow.label(name, &[]));
-        flow.goto_if(flow.is_constant(bits, Order::Eq, 0), Taken::Seldom, &done, &[]);
+        flow.goto_if(flow.is_constant(bits, Order::Eq, 0), Taken::SELDOM, &done, &[]);
         let is_tail = step.done.is_some();
         if !is_tail {
-            flow.goto_if(flow.is_constant(bits, Order::Ne, -1), Taken::Mostly, &some, &[]);
+            flow.goto_if(flow.is_constant(bits, Order::Ne, -1), Taken::MOSTLY, &some, &[]);
             // A fresh step loads again, which spares the registers of the common path.
             self.write(&step.widener.step(step.position, step.shape));
         }
@@ -41,11 +41,11 @@ impl Store {
             *left = flow.binary(Binary::And, *left, flow.with(Binary::Add, *left, -1));
             *left
         };
-        flow.repeat("store.walk", Taken::Mostly, &mut vec![word], |left| {
+        flow.repeat("store.walk", Taken::MOSTLY, &mut vec![word], |left| {
             for _ in 1..if is_tail { 1 } else { WALK_UNROLL } {
                 flow.goto_if(
                     flow.is_constant(store_lowest(&mut left[0]), Order::Eq, 0),
-                    Taken::Seldom,
+                    Taken::SELDOM,
                     &done,
                     &[],
                 );

@@ -3,6 +3,8 @@
 //! Holds for all constants; a bare `x` has `A = 0`. The range that the compare accepts may first be
 //! turned to the other end of the number line, `x + A <u K`  ⇔  `x + A - K >u ~K`, for targets
 //! that have only one direction of compare.
+//!
+//! `x <u y`  ⇔  `x ^ MIN <s y ^ MIN`, where `y` comes from an earlier block, as a loop's threshold does.
 
 use super::{Effect, Ordering, Rule, Then};
 use crate::region::{Binary, Constant, Id, Op, Order, Predicate, Region};
@@ -11,7 +13,11 @@ pub const RULE: Rule = Rule {
     name: "bias",
     effect: Effect::AddsOperations,
     then: Then::Stop,
-    variants: &[|region, id| rewrite(region, id, false), |region, id| rewrite(region, id, true)],
+    variants: &[
+        |region, id| rewrite(region, id, false),
+        |region, id| rewrite(region, id, true),
+        flip_signs,
+    ],
 };
 
 fn rewrite(region: &mut Region, id: Id, turned: bool) -> Option<()> {
@@ -32,6 +38,18 @@ fn rewrite(region: &mut Region, id: Id, turned: bool) -> Option<()> {
         [addend, bound].map(|c| region.add_constant(ty, c.map(|lane| lane ^ ty.signed_min())));
     let biased = region.add_at(id, Binary::Add.into(), ty, &[x, addend]);
     region.define(id, Op::icmp(Predicate::new(predicate.order, true)), &[biased, bound]);
+    Some(())
+}
+
+fn flip_signs(region: &mut Region, id: Id) -> Option<()> {
+    let Ordering { predicate, left, right, ty, .. } = Ordering::of(region, id)?;
+    let is_earlier =
+        |side: Id| region[side].block.is_some() && region[side].block != region[id].block;
+    (!predicate.signed && (is_earlier(left) || is_earlier(right))).then_some(())?;
+    let mut at = region.at(id);
+    let sides =
+        [left, right].map(|side| at.beside(side).binary_with(Binary::Xor, side, ty.signed_min()));
+    region.define(id, Op::icmp(Predicate::new(predicate.order, true)), &sides);
     Some(())
 }
 

@@ -1,5 +1,6 @@
 //! Turns a panic into a message.
 
+use crate::llvm::{Host, warn};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
@@ -24,6 +25,14 @@ pub fn contain_panic<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     let message = MESSAGE.replace(outer);
     result.map_err(|_| message.unwrap_or_default())
+}
+
+/// Planning does not touch the function, so after a panic in it the compile can go on.
+pub fn or_warn<T: Default>(host: &Host, plan: impl FnOnce() -> T) -> T {
+    contain_panic(plan).unwrap_or_else(|panic| {
+        warn(&format!("left {} alone after an internal error: {panic}", host.function().name()));
+        T::default()
+    })
 }
 
 #[cfg(test)]
