@@ -6,6 +6,7 @@ mod common;
 use std::process::Command;
 
 use common::campaign::{fuzz, in_parallel};
+use common::generated;
 use common::programs::program;
 use common::template::{Draw, Random};
 use common::{forced, opt, pipe, plugin, run, tool, under};
@@ -44,10 +45,17 @@ fn large_programs_stay_valid() {
 #[test]
 fn debug_info_is_kept_and_changes_nothing() {
     let mut random = Random(0);
-    let module = programs(&mut random, 60, "{4|8|16}");
-    for options in [String::new(), forced(&mut random), forced(&mut random)] {
-        let pass = format!("function(polarity<{options}>)");
-        let transform = |passes: &str| pipe(opt(passes).args(target(1)), &module);
+    let (late, early) = (programs(&mut random, 60, "{4|8|16}"), loops(&mut random, 2));
+    let runs = [
+        (&late, "polarity", String::new()),
+        (&late, "polarity", forced(&mut random)),
+        (&late, "polarity", forced(&mut random)),
+        (&early, "polarity-loops", String::new()),
+        (&early, "polarity-loops", "force=9".into()),
+    ];
+    for (module, pass, options) in runs {
+        let pass = format!("function({pass}<{options}>)");
+        let transform = |passes: &str| pipe(opt(passes).args(target(1)), module);
         let with_debug_info = transform(&format!("debugify,{pass}"));
         let unplaced = |line: &&str| {
             line.starts_with("  %") && !line.contains("!dbg") && !line.contains(" = phi ")
@@ -59,7 +67,7 @@ fn debug_info_is_kept_and_changes_nothing() {
         for (with, without) in
             common::definitions(&stripped).iter().zip(common::definitions(&plain))
         {
-            assert!(*with == without, "{pass} depends on debug info:\n{with}{without}");
+            assert!(bare(with) == bare(&without), "{pass} depends on debug info:\n{with}{without}");
         }
     }
 }
@@ -69,6 +77,8 @@ fn valgrind_finds_nothing() {
     let module = programs(&mut Random(0), 3, "{4|16}");
     let valgrind = ["valgrind", "--quiet", "--error-exitcode=1"];
     pipe(under(&valgrind, &opt("polarity,polarity<force>")).args(target(1)), &module);
+    let module = loops(&mut Random(0), 5);
+    pipe(under(&valgrind, &opt("polarity-loops")).args(target(1)), &module);
 }
 
 #[test]
@@ -97,8 +107,10 @@ fn target(seed: u64) -> [String; 2] {
 
 /// Runs the plugin, then the verifier. Returns whether the module changed.
 fn survive(seed: u64, options: &str, module: &str) -> bool {
-    let [before, after] = ["verify".into(), format!("polarity<{options}>")]
-        .map(|passes| pipe(under(&["timeout", "600"], &opt(&passes)).args(target(seed)), module));
+    let [before, after] =
+        ["verify".into(), format!("polarity-loops<{options}>,polarity<{options}>")].map(|passes| {
+            pipe(under(&["timeout", "600"], &opt(&passes)).args(target(seed)), module)
+        });
     before != after
 }
 
@@ -112,6 +124,21 @@ fn stress(seed: u64) -> bool {
     let module: String = (0..STRESSED).map(function).collect();
     let options = [String::new(), "cost=tti".into(), forced(&mut Random(seed))];
     options.map(|options| survive(seed, &options, &module)).contains(&true)
+}
+
+/// One in `every` of the generated loops, as they reach the vectoriser.
+fn loops(random: &mut Random, every: usize) -> String {
+    let some = Vec::from_iter(generated::loops(random).into_iter().step_by(every));
+    let flags = "--target=x86_64-linux-gnu -O2 -fno-vectorize -fno-slp-vectorize -flto=thin -w";
+    let mut clang = tool("clang");
+    clang.args(flags.split(' ')).args("-S -emit-llvm -xc - -o -".split(' '));
+    let module = pipe(&mut clang, &generated::source(&some, "loops", false));
+    module.lines().filter(|line| !line.starts_with('^')).flat_map(|line| [line, "\n"]).collect()
+}
+
+/// A function without its comments, and without the numbers of its metadata.
+fn bare(function: &str) -> Vec<&str> {
+    function.lines().filter_map(|line| line.split([';', '!']).next()).collect()
 }
 
 /// Longer, deeper and wider than what z3 is given.

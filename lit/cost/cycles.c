@@ -60,3 +60,7 @@ long last(const unsigned char *a, long n, unsigned char k) {
   return last;
 }
 #endif
+
+// An in-order core, such as the one that AArch64 is tuned for by default, waits for each result.
+// RUN: env POLARITY_OPTIONS=trace %clang --target=aarch64-linux-gnu -O3 -c -o %t %s -DANY 2>&1 | FileCheck %s --check-prefix=IN-ORDER
+// IN-ORDER: cycles (issue {{[0-9]}}.{{[0-9]+}}, carried {{[1-9][0-9]}}.

@@ -18,6 +18,17 @@ long rolled(const char *a, long n) {
   FIND(a[i] == 1);
 }
 
+// CHECK: a pragma says how to transform it
+void word_in_pragma(char *out, const char *a, long n) {
+#pragma clang loop vectorize(disable)
+  EACH {
+    unsigned word = 0;
+    for (int j = 0; j < 8; j++)
+      word |= (a[i * 8 + j] > 5) << j;
+    out[i] = word;
+  }
+}
+
 // CHECK: it has no bound that is known on entry
 long unbounded(const char *a) {
   long i = 0;

@@ -21,7 +21,7 @@ pub struct Bugs {
     has_an_average: bool,
     /// See [`changes_a_bitmask`].
     reverses_bitmasks: bool,
-    /// See [`has_float_lanes`].
+    /// See [`may_flush_anew`].
     flushes_denormals: bool,
     /// See [`is_long_bitmask`].
     longest_bitmask: Option<u32>,
@@ -56,7 +56,7 @@ impl Bugs {
     pub fn would_strike(&self, from: &Region, region: &Region) -> bool {
         self.reverses_bitmasks && changes_a_bitmask(from, region)
             || self.drops_a_third_byte && narrows_three_words(region)
-            || self.flushes_denormals && has_float_lanes(region) && !has_float_lanes(from)
+            || self.flushes_denormals && may_flush_anew(from, region)
             || region.live().any(|id| {
                 is_float_min_max(region, id)
                     || self.merges_float_compares && has_compares_with_one_bound(region, id)
@@ -132,9 +132,13 @@ fn changes_a_bitmask(from: &Region, to: &Region) -> bool {
 
 /// portable-simd#357: NEON on 32-bit Arm, MVE, and Altivec without VSX take denormals for zero, which
 /// their scalar units do not. TargetTransformInfo admits that only for NEON, and not on Darwin.
-fn has_float_lanes(region: &Region) -> bool {
-    let is_float = |ty: Type| matches!(ty.element, Element::Float | Element::Double);
-    region.live().any(|id| region[id].ty.is_vector() && is_float(region[id].ty))
+/// Part of a register may go to either unit, depending on what uses it.
+fn may_flush_anew(from: &Region, to: &Region) -> bool {
+    let float_lanes = |region: &Region| {
+        let types = region.live().map(|id| region[id].ty).filter(|ty| ty.element == Element::Float);
+        Vec::from_iter(types.filter_map(Type::fixed_lanes))
+    };
+    float_lanes(to).iter().any(|lanes| lanes % 4 != 0 || float_lanes(from).is_empty())
 }
 
 /// llvm#178644: with SVE, `cttz.elts` of a fixed mask with no lane set counts the whole register.

@@ -4,6 +4,7 @@
 
 pub mod campaign;
 pub mod cases;
+pub mod generated;
 pub mod programs;
 pub mod runnable;
 pub mod template;

@@ -96,11 +96,10 @@ fn loops_keep_their_results_on_every_back_end() {
         // Each target takes a third of the list.
         let some =
             Vec::from_iter(kernels(&mut random).into_iter().skip(seed as usize % 3).step_by(3));
-        let forced = format!("rules=loops;force={}", random.below(12));
+        let forced = format!("rules=loops;force={}", random.below(24));
         let taken = compare(target, some, "-O2", &[&forced, ""]).len();
-        let is_avoided = target.triple.starts_with("aarch64_be");
         assert!(
-            taken >= 6 || is_avoided || !target.has_vectors(),
+            taken >= 6 || !target.vectorises_loops(),
             "{target:?}: only {taken} were vectorised"
         );
     });
@@ -110,7 +109,12 @@ fn loops_keep_their_results_on_every_back_end() {
 fn every_loop_is_vectorised_in_every_variant() {
     let bytes = |kernel| Kernel { ty: "uint8_t", ..kernel };
     let all = || Vec::from_iter(kernels(&mut Random(0)).into_iter().map(bytes));
-    let variants = ["rules=loops;force=0", "rules=loops;force=1", "rules=loops;force=2"];
+    let variants = [
+        "rules=loops;force=0",
+        "rules=loops;force=9",
+        "rules=loops;force=16",
+        "rules=loops;force=19",
+    ];
     let taken = compare(TARGETS[0], all(), "-O3", &variants);
     let missed = all()
         .into_iter()
@@ -191,7 +195,7 @@ fn fuzz_loops() {
     fuzz("comparison loops run", 30, count, |seed| {
         let mut random = Random(seed);
         let (all, forced) =
-            (kernels(&mut random), format!("rules=loops;force={}", random.below(12)));
+            (kernels(&mut random), format!("rules=loops;force={}", random.below(24)));
         compare(Target::of(seed), all, ["-O2", "-O3"][random.below(2)], &[&forced, ""]);
     });
 }

@@ -3,6 +3,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod generated;
 mod loops;
 mod programs;
 mod rules;

@@ -33,7 +33,7 @@ fn fuzz_variants() {
 
 /// Whether a known bug of the back end keeps some variant of `rule` from being emitted.
 fn is_avoided(target: Target, rule: &str) -> bool {
-    target.triple.starts_with("aarch64_be")
+    target.lacks_bitmasks()
         && ["bitmask", "count-join", "to-bitcast", "pack", "lane-count", "first-lane", "any-all"]
             .contains(&rule)
 }

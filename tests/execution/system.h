@@ -8,8 +8,10 @@ typedef __SIZE_TYPE__ size;
 void run(void);
 
 #if defined(__wasm__)
-// wasm.mjs supplies this.
+// wasm.mjs supplies these.
 __attribute__((import_name("print"))) void print(const char *text, size length);
+
+__attribute__((import_name("quit"))) _Noreturn void quit(void);
 
 void _start(void) { run(); }
 
@@ -69,9 +71,14 @@ static void forbid(void *pages, size length) {
     system_call(EXIT, 2, 0, 0);
 }
 
+_Noreturn static void quit(void) {
+  for (;;)
+    system_call(EXIT, 0, 0, 0);
+}
+
 void _start(void) {
   run();
-  system_call(EXIT, 0, 0, 0);
+  quit();
 }
 #endif
 
@@ -87,6 +94,11 @@ void *memset(void *to, int value, size length) {
     ((byte *)to)[length] = value;
   return to;
 }
+
+#ifdef __arm__
+// At -O0 the difference of two pointers is divided by their element's size.
+int __aeabi_idiv(int bytes, int size) { return bytes >> __builtin_ctz(size); }
+#endif
 
 static void print_hash(word hash) {
   char line[17];

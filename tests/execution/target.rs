@@ -42,6 +42,14 @@ pub static TARGETS: LazyLock<Vec<Target>> = LazyLock::new(|| {
         ),
         target("loongarch64-linux-gnu", loongarch_vectors(), "qemu-loongarch64"),
         target("wasm32-unknown-unknown", "-msimd128", "node wasm.mjs"),
+        // The default CPU of each architecture, where that is not above.
+        target("i686-linux-gnu", "-march=pentium4", "qemu-i386 -cpu max"),
+        target("aarch64-linux-gnu", "-mcpu=generic", "qemu-aarch64"),
+        target("armv7-linux-gnueabihf", "-march=armv7", "qemu-arm -cpu max"),
+        target("powerpc64le-linux-gnu", "-mcpu=ppc64le", "qemu-ppc64le -cpu power8"),
+        target("powerpc64-linux-musl", "-mcpu=ppc64", "qemu-ppc64 -cpu power8"),
+        target("s390x-linux-gnu", "-march=z10", "qemu-s390x"),
+        target("riscv64-linux-gnu", "-march=rv64gc", "qemu-riscv64"),
     ];
     if is_x86_feature_detected!("avx512bw") {
         targets.push(target("x86_64-linux-gnu", "-march=x86-64-v4", ""));
@@ -62,12 +70,25 @@ impl Target {
         TARGETS[seed as usize % TARGETS.len()]
     }
 
+    pub fn with_cpu(cpu: &str) -> Self {
+        *TARGETS.iter().find(|target| target.flags.ends_with(&format!("={cpu}"))).unwrap()
+    }
+
     pub fn has_scalable_vectors(self) -> bool {
         self.flags.ends_with("a64fx") || self.flags.ends_with("gcv")
     }
 
     pub fn has_vectors(self) -> bool {
-        self.flags != "-mno-lsx"
+        !["-mno-lsx", "-march=armv7", "-march=z10", "-march=rv64gc"].contains(&self.flags)
+    }
+
+    /// Its back end gets bitmasks wrong, so the plugin makes none.
+    pub fn lacks_bitmasks(self) -> bool {
+        self.triple.starts_with("aarch64_be")
+    }
+
+    pub fn vectorises_loops(self) -> bool {
+        self.has_vectors() && !self.lacks_bitmasks()
     }
 
     /// Clang for this target, with no C library.
@@ -92,7 +113,7 @@ impl Target {
 
 /// A directory with a driver compiled for a target.
 pub struct Bench {
-    target: Target,
+    pub target: Target,
     directory: TempDir,
 }
 
@@ -135,16 +156,21 @@ impl Bench {
         self.link_and_run(flags).unwrap_or_else(|(_, why)| panic!("{compiler:?}: {why}"))
     }
 
+    pub fn directory(&self) -> &Path {
+        self.directory.path()
+    }
+
     /// The linked program.
     pub fn program(&self) -> PathBuf {
         self.directory.path().join("programs")
     }
 
     /// If the program dies, how many lines it had printed, and how it died.
-    fn link_and_run(&self, flags: &[String]) -> Result<Vec<String>, (usize, String)> {
+    pub fn link_and_run(&self, flags: &[String]) -> Result<Vec<String>, (usize, String)> {
         let Self { target, directory } = self;
         let linker = if target.triple.starts_with("wasm") { "wasm-ld" } else { "ld.lld" };
         run(tool(linker)
+            .args(["-z", "stack-size=8388608"])
             .args(["driver.o", "programs.o", "-o", "programs"])
             .args(flags)
             .current_dir(directory));

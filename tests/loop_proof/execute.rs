@@ -283,6 +283,7 @@ impl<'a> Run<'a, '_> {
                 }
                 Vec::new()
             }
+            "conceal" => operand(0),
             "use" => {
                 let lanes = Vec::from_iter((0..it.operands.len()).flat_map(operand));
                 if self.so_far.results.is_empty() {

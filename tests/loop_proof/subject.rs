@@ -12,8 +12,8 @@ use crate::ir::Function;
 use crate::lane::Lane;
 use crate::term::{BOOL, Term};
 
-/// A flag has three forms, and each is built in two ways.
-const VARIANTS: usize = 6;
+/// Two confinements, three forms of a main step and four of a tail.
+const VARIANTS: usize = 24;
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Target {
@@ -126,6 +126,7 @@ fn transform(functions: &[String], mut opt: Command, target: Target) -> Vec<Stri
     opt.args(["-mtriple", target.triple, "-mcpu", target.cpu]);
     let output = pipe(&mut opt, &module(functions));
     assert_eq!(output.contains("datalayout = \"E"), target.big_endian);
-    // The parser wants all of a switch on one line.
+    // An empty `asm` gives back its operand, and the parser wants all of a switch on one line.
+    let output = output.replace("call ptr asm \"\", \"=r,0\"(", "call ptr @conceal(");
     definitions(&output.replace("\n    ", " ").replace("\n  ]", ""))
 }
