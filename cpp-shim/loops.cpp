@@ -171,8 +171,15 @@ BasicBlock *polarityLoopHeader(Loop *L) { return L->getHeader(); }
 BasicBlock *polarityLoopLatch(Loop *L) { return L->getLoopLatch(); }
 BasicBlock *polarityLoopPreheader(Loop *L) { return L->getLoopPreheader(); }
 
-void polarityAddLoopHint(Loop *L, const char *Name) {
-  addStringMetadataToLoop(L, Name, 1);
+void polarityAddLoopHint(Instruction *Latch, Text Name) {
+  LLVMContext &C = Latch->getContext();
+  Metadata *Hint[] = {
+      MDString::get(C, Name.ref()),
+      ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(C), 1))};
+  Latch->setMetadata(LLVMContext::MD_loop,
+                     makePostTransformationMetadata(
+                         C, Latch->getMetadata(LLVMContext::MD_loop), {},
+                         MDNode::get(C, Hint)));
 }
 
 bool polarityDominates(Host H, BasicBlock *A, BasicBlock *B) {
@@ -203,8 +210,8 @@ bool polarityAffine(Host H, Loop *L, Value *V, Affine *Out) {
 }
 
 /// `Base`, if `Pointer` is `Base + Bytes * (i / Period)` in iteration `i`.
-const SCEV *polarityStaircase(Host H, Loop *L, Value *Pointer, unsigned Bytes,
-                              unsigned Period) {
+const SCEV *polarityBaseOfDividedIndex(Host H, Loop *L, Value *Pointer,
+                                       unsigned Bytes, unsigned Period) {
   auto &SE = get<ScalarEvolutionAnalysis>(H);
   Type *Index = SE.getEffectiveSCEVType(Pointer->getType());
   const SCEV *I = SE.getAddRecExpr(SE.getZero(Index), SE.getOne(Index), L,

@@ -58,6 +58,18 @@ pub const LARGEST_CONFIRMATION: usize = 2000;
 /// The most instructions in a loop that `polarity-loops` reads: 64 unrolled compares of two arrays.
 pub const LARGEST_LOOP: usize = 1200;
 
+/// The same for the instructions between two side effects, among which a word is looked for.
+pub const LONGEST_RUN: usize = 1200;
+
+/// The longest chain of operands that is read, by recursion.
+pub const DEEPEST_EXPRESSION: usize = 1200;
+
+/// The nodes that are visited to match one result. Shared ones count each time.
+pub const MATCH_FUEL: usize = 1200;
+
+/// The most nodes that are made in unrolling a word's loop on paper.
+pub const LARGEST_UNROLLING: usize = 4800;
+
 /// The instructions that a change must save around a loop, if it saves none inside. Two loops of one
 /// length need not run equally fast, and a smaller saving is not worth that risk.
 pub const AROUND_LOOP_SAVING: u64 = 4;

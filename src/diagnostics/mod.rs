@@ -1,11 +1,13 @@
 //! How a pass tells users what it did.
 
 mod gain;
+mod name;
 mod panic;
 mod remark;
 mod trace;
 
 pub use gain::{Figure, Gain};
+pub use name::readable_name;
 #[cfg(not(test))]
 pub use panic::contain_panic;
 pub use panic::or_warn;

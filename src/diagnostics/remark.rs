@@ -39,9 +39,13 @@ impl Remark {
             .value("Unit", figure.unit)
     }
 
+    pub fn trace(&self, trace: &Trace) {
+        trace.line(|| self.parts.iter().fold("decision: ".into(), |all, part| all + &part.1));
+    }
+
     /// Each remark is a decision, so it goes into the trace too.
     pub fn emit(self, host: &Host, place: Instruction, trace: &Trace) {
-        trace.line(|| self.parts.iter().fold("decision: ".into(), |all, part| all + &part.1));
+        self.trace(trace);
         host.remark(self.is_passed, self.name, place, &self.parts);
     }
 }

@@ -1,5 +1,6 @@
 //! What the `trace` option prints.
 
+use crate::llvm::Instruction;
 use std::cell::RefCell;
 use std::io::{Write, stderr};
 
@@ -16,6 +17,14 @@ impl Trace {
         if let Some(all) = &self.0 {
             all.borrow_mut().extend(text().lines().map(|line| format!("  {line}\n")));
         }
+    }
+
+    /// Says what the lines that follow are about, and where in the source that is.
+    pub fn heading(&self, what: &str, place: Instruction) {
+        self.line(|| match place.location() {
+            Some((file, line)) => format!("{what} at {file}:{line}:"),
+            None => format!("{what} at `{}`:", place.text().lines().next().unwrap_or("")),
+        });
     }
 
     /// Writes everything at once, so that the traces of parallel jobs do not interleave.

@@ -1,6 +1,6 @@
 //! Translates types, constants and operations between LLVM and `region`'s plain data.
 
-use super::{Instruction, Opcode, Shape, Ty, Value};
+use super::{Instruction, Opcode, Ty, TyKind, Value};
 use crate::region::{Binary, Cast, Constant, Element, Lanes, Op, Order, Predicate, Space, Type};
 
 pub(super) const BINARY_OPCODES: &[(Binary, Opcode)] = &[
@@ -71,14 +71,14 @@ pub(super) fn decode<A: Copy, B: PartialEq>(table: &[(A, B)], theirs: B) -> Opti
 
 impl Ty<'_> {
     pub fn describe(self) -> Type {
-        let element = match self.shape() {
-            Shape::Vector { lanes, scalable, element } => {
+        let element = match self.kind() {
+            TyKind::Vector { lanes, scalable, element } => {
                 let lanes = if scalable { Lanes::Scalable(lanes) } else { Lanes::Fixed(lanes) };
                 return element.describe().with_lanes(lanes);
             }
-            Shape::Int(bits) => Element::Int(bits),
-            Shape::Float => Element::Float,
-            Shape::Double => Element::Double,
+            TyKind::Int(bits) => Element::Int(bits),
+            TyKind::Float => Element::Float,
+            TyKind::Double => Element::Double,
             _ => Element::Other,
         };
         Type { element, lanes: Lanes::Scalar }

@@ -2,21 +2,14 @@
 
 use super::shim::{self, Sink};
 use super::{BasicBlock, Host, Instruction, Loop};
-use std::ffi::CString;
 
 /// Names a loop by its header without borrowing it, so that it can be found again after a change.
 #[derive(Clone, Copy, PartialEq)]
 pub struct LoopKey(usize);
 
-impl LoopKey {
-    pub fn of(header: BasicBlock) -> Self {
-        Self(header.raw.addr())
-    }
-}
-
 impl<'ir> Loop<'ir> {
     pub fn key(self) -> LoopKey {
-        LoopKey::of(self.header())
+        LoopKey(self.header().raw.addr())
     }
 
     pub fn header(self) -> BasicBlock<'ir> {
@@ -34,15 +27,15 @@ impl<'ir> Loop<'ir> {
         // SAFETY: the loop is live.
         BasicBlock::or_none(unsafe { shim::polarityLoopPreheader(self.raw) })
     }
-
-    pub fn add_hint(self, name: &str) {
-        let name = CString::new(name).expect("a hint's name has no NUL");
-        // SAFETY: the loop is live, and LLVM copies the name.
-        unsafe { shim::polarityAddLoopHint(self.raw, name.as_ptr()) }
-    }
 }
 
 impl<'ir> Instruction<'ir> {
+    /// On a loop's latch, adds the hint `name` with the value 1.
+    pub fn add_loop_hint(self, name: &str) {
+        // SAFETY: it is live, and LLVM copies the name.
+        unsafe { shim::polarityAddLoopHint(self.raw, shim::Text::new(name)) }
+    }
+
     /// Moves this and what follows it to a new block, to which the old one jumps.
     pub fn split_block(self) -> BasicBlock<'ir> {
         // SAFETY: it is live, and in a finished block.
@@ -64,18 +57,18 @@ impl Host {
     }
 
     /// In reverse post-order.
-    pub fn loop_blocks(&self, of: Loop) -> Vec<BasicBlock<'_>> {
+    pub fn loop_blocks(&self, lp: Loop) -> Vec<BasicBlock<'_>> {
         let mut blocks = Vec::new();
         let mut keep = |raw| blocks.push(BasicBlock::new(raw));
         // SAFETY: the host and the loop are live.
-        unsafe { shim::polarityLoopBlocks(self.raw, of.raw, Sink::new(&mut keep)) };
+        unsafe { shim::polarityLoopBlocks(self.raw, lp.raw, Sink::new(&mut keep)) };
         blocks
     }
 
     /// How often a loop is expected to be entered, on the scale of [`Self::frequency`].
-    pub fn entry_frequency(&self, of: Loop) -> u64 {
+    pub fn entry_frequency(&self, lp: Loop) -> u64 {
         // SAFETY: the host and the loop are live.
-        unsafe { shim::polarityEntryFrequency(self.raw, of.raw) }
+        unsafe { shim::polarityEntryFrequency(self.raw, lp.raw) }
     }
 
     pub fn dominates(&self, a: BasicBlock, b: BasicBlock) -> bool {

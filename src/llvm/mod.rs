@@ -33,7 +33,7 @@ pub use llvm_sys::{LLVMOpcode as Opcode, LLVMValueKind as ValueKind};
 pub use loops::LoopKey;
 pub use module::Scratch;
 pub use process::{timed, warn};
-pub use value::Shape;
+pub use value::TyKind;
 #[cfg(not(test))]
 pub use {
     process::{PluginInfo, fail},

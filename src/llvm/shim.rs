@@ -173,42 +173,42 @@ unsafe extern "C" {
 
     // loops.cpp
     pub fn polarityInnermostLoops(host: Host, out: Sink<*mut c_void>);
-    pub fn polarityLoopBlocks(host: Host, of: *mut c_void, out: Sink<LLVMBasicBlockRef>);
-    pub fn polarityEntryFrequency(host: Host, of: *mut c_void) -> u64;
-    pub fn polarityLoopHeader(of: *mut c_void) -> LLVMBasicBlockRef;
-    pub fn polarityLoopLatch(of: *mut c_void) -> LLVMBasicBlockRef;
-    pub fn polarityLoopPreheader(of: *mut c_void) -> LLVMBasicBlockRef;
-    pub fn polarityAddLoopHint(to: *mut c_void, name: *const c_char);
+    pub fn polarityLoopBlocks(host: Host, lp: *mut c_void, out: Sink<LLVMBasicBlockRef>);
+    pub fn polarityEntryFrequency(host: Host, lp: *mut c_void) -> u64;
+    pub fn polarityLoopHeader(lp: *mut c_void) -> LLVMBasicBlockRef;
+    pub fn polarityLoopLatch(lp: *mut c_void) -> LLVMBasicBlockRef;
+    pub fn polarityLoopPreheader(lp: *mut c_void) -> LLVMBasicBlockRef;
+    pub fn polarityAddLoopHint(latch: LLVMValueRef, name: Text);
     pub fn polarityDominates(host: Host, a: LLVMBasicBlockRef, b: LLVMBasicBlockRef) -> bool;
     pub fn polarityScev(host: Host, value: LLVMValueRef) -> *mut c_void;
     pub fn polarityAffine(
         host: Host,
-        of: *mut c_void,
+        lp: *mut c_void,
         value: LLVMValueRef,
         out: &mut Affine,
     ) -> bool;
-    pub fn polarityStaircase(
+    pub fn polarityBaseOfDividedIndex(
         host: Host,
-        of: *mut c_void,
+        lp: *mut c_void,
         pointer: LLVMValueRef,
         bytes: c_uint,
         period: c_uint,
     ) -> *mut c_void;
-    pub fn polarityLatchCount(host: Host, of: *mut c_void) -> *mut c_void;
+    pub fn polarityLatchCount(host: Host, lp: *mut c_void) -> *mut c_void;
     pub fn polarityIterationsBefore(
         host: Host,
-        of: *mut c_void,
+        lp: *mut c_void,
         compare: LLVMValueRef,
         outcome: bool,
     ) -> *mut c_void;
     pub fn polarityAsInteger(scev: *mut c_void, out: &mut i64) -> bool;
     pub fn polarityDistance(host: Host, from: *mut c_void, to: *mut c_void, out: &mut i64) -> bool;
-    pub fn polarityMaximum(host: Host, of: *mut c_void, scev: *mut c_void) -> u64;
+    pub fn polarityMaximum(host: Host, lp: *mut c_void, scev: *mut c_void) -> u64;
     pub fn polarityExpand(host: Host, scev: *mut c_void, before: LLVMValueRef) -> LLVMValueRef;
     pub fn polarityUnderlyingObjects(host: Host, pointer: LLVMValueRef, out: Sink<Object>);
     pub fn polarityMayAlias(host: Host, a: LLVMValueRef, b: LLVMValueRef) -> bool;
     pub fn polarityInvalidate(host: Host);
-    pub fn polarityPrepareLoop(host: Host, of: *mut c_void, peel: c_uint) -> bool;
+    pub fn polarityPrepareLoop(host: Host, lp: *mut c_void, peel: c_uint) -> bool;
     pub fn polaritySplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
 
     // ir.cpp

@@ -5,10 +5,11 @@ use super::shim;
 use super::{Instruction, Ty, Use, Value};
 use llvm_sys::core::*;
 use llvm_sys::{LLVMTypeKind, LLVMValueKind};
+use std::ffi::CStr;
 use std::iter::successors;
 use std::ptr::null_mut;
 
-pub enum Shape<'ir> {
+pub enum TyKind<'ir> {
     Void,
     Int(u32),
     Float,
@@ -34,25 +35,25 @@ impl<'ir> Ty<'ir> {
         Value::new(unsafe { LLVMGetPoison(self.raw) })
     }
 
-    pub fn shape(self) -> Shape<'ir> {
+    pub fn kind(self) -> TyKind<'ir> {
         use LLVMTypeKind::*;
         // SAFETY: the type is live, and each query is made only of the kind that answers it.
         unsafe {
             let kind = shim::LLVMGetTypeKind(self.raw);
             let is = |wanted: LLVMTypeKind| kind == wanted as u32;
             match () {
-                () if is(LLVMIntegerTypeKind) => Shape::Int(LLVMGetIntTypeWidth(self.raw)),
+                () if is(LLVMIntegerTypeKind) => TyKind::Int(LLVMGetIntTypeWidth(self.raw)),
                 () if is(LLVMPointerTypeKind) => {
-                    Shape::Pointer { address_space: LLVMGetPointerAddressSpace(self.raw) }
+                    TyKind::Pointer { address_space: LLVMGetPointerAddressSpace(self.raw) }
                 }
-                () if is(LLVMVectorTypeKind) || is(LLVMScalableVectorTypeKind) => Shape::Vector {
+                () if is(LLVMVectorTypeKind) || is(LLVMScalableVectorTypeKind) => TyKind::Vector {
                     lanes: LLVMGetVectorSize(self.raw),
                     scalable: is(LLVMScalableVectorTypeKind),
                     element: Ty::new(LLVMGetElementType(self.raw)),
                 },
-                () if is(LLVMVoidTypeKind) => Shape::Void,
-                () if is(LLVMFloatTypeKind) => Shape::Float,
-                () if is(LLVMDoubleTypeKind) => Shape::Double,
+                () if is(LLVMVoidTypeKind) => TyKind::Void,
+                () if is(LLVMFloatTypeKind) => TyKind::Float,
+                () if is(LLVMDoubleTypeKind) => TyKind::Double,
                 () if [
                     LLVMHalfTypeKind,
                     LLVMBFloatTypeKind,
@@ -62,20 +63,20 @@ impl<'ir> Ty<'ir> {
                 .into_iter()
                 .any(is) =>
                 {
-                    Shape::OtherFloat
+                    TyKind::OtherFloat
                 }
                 () if is(LLVMStructTypeKind) || is(LLVMArrayTypeKind) => {
                     let mut parts = vec![null_mut(); LLVMGetNumContainedTypes(self.raw) as usize];
                     LLVMGetSubtypes(self.raw, parts.as_mut_ptr());
-                    Shape::Aggregate(parts.into_iter().map(Ty::new).collect())
+                    TyKind::Aggregate(parts.into_iter().map(Ty::new).collect())
                 }
                 () if is(LLVMLabelTypeKind)
                     || is(LLVMMetadataTypeKind)
                     || is(LLVMTokenTypeKind) =>
                 {
-                    Shape::Marker
+                    TyKind::Marker
                 }
-                () => Shape::Exotic,
+                () => TyKind::Exotic,
             }
         }
     }
@@ -100,7 +101,7 @@ impl<'ir> Value<'ir> {
 
     /// Whether it can be stored and loaded: it is no label, token or metadata, and not void.
     pub fn is_data(self) -> bool {
-        !matches!(self.ty().shape(), Shape::Void | Shape::Marker)
+        !matches!(self.ty().kind(), TyKind::Void | TyKind::Marker)
     }
 
     pub fn is_poison(self) -> bool {
@@ -115,6 +116,17 @@ impl<'ir> Value<'ir> {
     pub fn name(self) -> String {
         // SAFETY: the value is live, and owns the name that it returns.
         unsafe { string(|length| LLVMGetValueName2(self.raw, length)) }
+    }
+
+    /// As `opt -S` would print it.
+    pub fn text(self) -> String {
+        // SAFETY: the value is live, and we own the C string, which we copy and dispose of.
+        unsafe {
+            let printed = LLVMPrintValueToString(self.raw);
+            let text = CStr::from_ptr(printed).to_string_lossy().trim().to_owned();
+            LLVMDisposeMessage(printed);
+            text
+        }
     }
 
     pub fn set_name(self, name: &str) {
@@ -143,7 +155,7 @@ impl<'ir> Value<'ir> {
     /// A scalar integer constant that fits in 64 bits with its sign.
     pub fn as_int(self) -> Option<i64> {
         let is_int = self.kind() == LLVMValueKind::LLVMConstantIntValueKind
-            && matches!(self.ty().shape(), Shape::Int(_));
+            && matches!(self.ty().kind(), TyKind::Int(_));
         if !is_int {
             return None;
         }
@@ -163,7 +175,7 @@ impl<'ir> Value<'ir> {
 
     /// The lanes of a constant; just one if it is a scalar or a splat.
     pub fn constant_lanes(self) -> Option<Vec<Value<'ir>>> {
-        let (Shape::Vector { lanes, .. }, true) = (self.ty().shape(), self.is_constant()) else {
+        let (TyKind::Vector { lanes, .. }, true) = (self.ty().kind(), self.is_constant()) else {
             return self.is_constant().then(|| vec![self]);
         };
         // SAFETY: it is a vector constant; both calls answer null where they cannot tell.

@@ -1,50 +1,35 @@
-//! The `polarity-loops` pass, which vectorises loops whose whole work is a comparison.
+//! The `polarity-loops` pass, which vectorises loops whose work is a comparison.
 //!
-//! ```text
-//! loop --read, control--> expressions --recognise--> recipe --layout, price--> plan
-//!      --rewrite--> vector code in front of the loop
-//! ```
+//! Its modules are listed from the top down. Each uses only those below it.
+//!
+//! | Module | Has |
+//! |---|---|
+//! | `uses` | a file for each use of a mask, which recognises, prices, builds and prints it |
+//! | `price` | sample loops, timed by the back end |
+//! | `build` | control flow, widening, bitmasks, and the ways to join vector code to a loop |
+//! | `analyse` | what a loop computes, and why each of its loads is safe |
+//! | `expr` | expressions, and what can be worked out from them alone |
+//! | `refusal` | why a loop is left to LLVM |
 
-mod bitmask;
-mod bits;
-mod control;
-mod eligible;
+mod analyse;
+mod build;
 mod expr;
-mod flow;
-mod layout;
 mod price;
-mod read;
-mod recipe;
-mod recognise;
-mod rewrite;
-mod simplify;
-mod sweep;
-mod unrolled;
+mod refusal;
 mod uses;
-mod widen;
+
+pub use uses::RULES;
 
 use crate::diagnostics::{Figure, Gain, Remark, Trace, or_warn};
 use crate::llvm::{Host, Instruction, Loop, LoopKey, timed};
-use crate::policy::{
-    FUNCTION_GROWTH, LOOP_MARGIN, MINOR_LOOP, MOST_LOOPS, PEELED_ELEMENTS, SHORT_SEARCH,
-};
-use crate::probe::{Backends, Prober, granule};
-use flow::Length;
-use layout::{Layout, Variant, lay_out};
+use crate::policy::{FUNCTION_GROWTH, LOOP_GROWTH, LOOP_MARGIN, MOST_LOOPS};
+use crate::probe::{Backends, Prober};
+use analyse::eligible;
+use build::flow::Length;
+use build::{Choice, Variant};
 use price::Pricer;
-use recipe::{Recipe, Work};
-use recognise::recognise;
-use std::cell::OnceCell;
-use unrolled::Unrolled;
-use uses::{count, flag, pack, search, store};
-use widen::Shape;
-
-pub const RULES: &[&str] = &[count::RULE, flag::RULE, pack::RULE, store::RULE, search::RULE];
-
-/// Why a loop is left to LLVM.
-type Refusal = &'static str;
-
-const SHORT: Refusal = "it has too few iterations";
+use refusal::{Outcome, Refusal, require};
+use uses::{Recipe, Use};
 
 pub struct Settings {
     pub rules: Vec<&'static str>,
@@ -56,14 +41,21 @@ pub struct Settings {
     pub is_pre_link: bool,
 }
 
-/// A loop to vectorise.
-pub struct Plan {
-    key: LoopKey,
-    peel: u32,
+/// How some vector code is to be built, and the figure that says it should be.
+struct Decision {
     variant: Variant,
+    /// `None` if it was forced.
     figure: Option<Figure>,
-    length: Length,
+}
+
+/// A loop to vectorise. It borrows nothing, as each loop that is built invalidates all analyses.
+struct Plan {
+    key: LoopKey,
+    rules: Vec<&'static str>,
+    peeling: u32,
     growth: usize,
+    length: Length,
+    decision: Decision,
 }
 
 pub struct Pass<'a> {
@@ -73,208 +65,157 @@ pub struct Pass<'a> {
 }
 
 impl Pass<'_> {
+    /// Returns whether the function may have changed, and what was gained.
+    pub fn run(&mut self, host: &mut Host) -> (bool, Vec<Gain>) {
+        let plans = or_warn(host, || self.plan_loops(host));
+        let mut gains = Vec::from_iter(plans.iter().filter_map(|plan| self.apply(host, plan)));
+        for (place, recipe, decision) in or_warn(host, || self.plan_words(host)) {
+            gains.push(self.announce(host, place, &*recipe, &decision));
+            recipe.build(Choice { variant: decision.variant, length: Length::default() });
+        }
+        (!plans.is_empty() || !gains.is_empty(), gains)
+    }
+
     /// Picks the loops to vectorise, and explains in remarks why not the others. It does not touch
     /// the function.
-    pub fn plan(&mut self, host: &Host) -> Vec<Plan> {
-        let (mut plans, work) = (Vec::new(), OnceCell::new());
-        for of in host.innermost_loops().into_iter().filter(|&of| !eligible::is_vectorized(of)) {
-            match self.plan_loop(host, of, &plans, &work) {
-                Ok(plan) => plans.push(plan),
-                Err(remark) => {
-                    if let Some(place) = eligible::comparison(&host.loop_blocks(of)) {
-                        remark.emit(host, place, self.trace);
-                    }
-                }
+    fn plan_loops(&mut self, host: &Host) -> Vec<Plan> {
+        let mut plans = Vec::new();
+        for lp in host.innermost_loops().into_iter().filter(|&lp| !eligible::is_vectorized(lp)) {
+            let place = eligible::comparison(&host.loop_blocks(lp));
+            self.trace.heading("loop", place.unwrap_or(lp.header().terminator()));
+            match (self.plan_loop(host, lp, &plans), place) {
+                (Ok(plan), _) => plans.push(plan),
+                (Err(remark), Some(place)) => remark.emit(host, place, self.trace),
+                (Err(remark), None) => remark.trace(self.trace),
             }
         }
         plans
     }
 
-    fn plan_loop(
-        &mut self,
-        host: &Host,
-        of: Loop,
-        taken: &[Plan],
-        work: &OnceCell<f64>,
-    ) -> Result<Plan, Remark> {
-        let (recipe, layout) =
-            timed("PolarityRecognise", || self.examine(host, of)).map_err(refused)?;
-        let growth = layout.growth;
-        if taken.len() == MOST_LOOPS
-            || taken.iter().map(|plan| plan.growth).sum::<usize>() + growth > FUNCTION_GROWTH
-        {
-            return Err(refused("its function has too many such loops"));
-        }
-        let is_search = matches!(recipe.work, Work::Search(_));
-        let group = recipe.group.unsigned_abs();
-        let least = if is_search { SHORT_SEARCH + 1 } else { layout.least.into() };
-        if recipe.most_iterations(host, of).saturating_mul(group) < least {
-            return Err(refused(SHORT));
-        }
-        // A carried value is only an element once an iteration has run.
-        let peel = if is_search {
-            PEELED_ELEMENTS.div_ceil(group as u32)
-        } else {
-            recipe.carried.len() as u32
-        };
-        let elements = eligible::profiled_trips(host, of).map(|trips| trips.saturating_mul(group));
-        let length = Length(elements.map(|elements| elements.try_into().unwrap_or(u32::MAX)));
-        if let Some(number) = self.settings.force {
-            let variant = Variant::new(host, number);
-            return Ok(Plan { key: of.key(), peel, variant, figure: None, length, growth });
-        }
-        eligible::check_frequency(host, of).map_err(refused)?;
-        if is_search {
-            eligible::check_share(host, of, work).map_err(refused)?;
-        }
-        let (variant, figure) = self.priced(host, |pricer| pricer.price(&recipe, &layout))?;
-        Ok(Plan { key: of.key(), peel, variant, figure: Some(figure), length, growth })
+    fn plan_loop(&mut self, host: &Host, lp: Loop, taken: &[Plan]) -> Result<Plan, Remark> {
+        let recipe = timed("PolarityRecognise", || self.recognise(host, lp))
+            .map_err(|why| self.refused(why))?;
+        let growth = recipe.growth();
+        let in_function = growth + taken.iter().map(|plan| plan.growth).sum::<usize>();
+        let has_room = taken.len() < MOST_LOOPS && in_function <= FUNCTION_GROWTH;
+        require(has_room, "its function has too many such loops")
+            .map_err(|why| self.refused(why))?;
+        let decision = self.decide(host, &*recipe, || eligible::check_frequency(host, lp))?;
+        let trips = eligible::profiled_trips(host, lp);
+        let length = Length(trips.map(|trips| trips.try_into().unwrap_or(u32::MAX)));
+        Ok(Plan {
+            key: lp.key(),
+            rules: recipe.rules(),
+            peeling: recipe.peeling(),
+            growth,
+            length,
+            decision,
+        })
     }
 
-    fn examine<'ir>(
-        &self,
+    /// The same for the words that are packed without a loop.
+    fn plan_words<'ir>(
+        &mut self,
         host: &'ir Host,
-        of: Loop<'ir>,
-    ) -> Result<(Recipe<'ir>, Layout<'ir>), Refusal> {
-        eligible::check_pragmas(of)?;
-        let recipe = recognise(host, of)?;
-        eligible::check_unrolling(of, &recipe)?;
-        if !recipe.work.rules().iter().all(|rule| self.settings.rules.contains(rule)) {
-            return Err("its rule is switched off");
+    ) -> Vec<(Instruction<'ir>, Recipe<'ir>, Decision)> {
+        let blocks = host.function().blocks().filter(|_| self.settings.rules.contains(&uses::PACK));
+        let mut plans = Vec::new();
+        for (place, found) in blocks.flat_map(|block| uses::unrolled::find(host, block)) {
+            self.trace.heading("word", place);
+            let allowed = host.loop_of(place.block()).map_or(Ok(()), eligible::check_pragmas);
+            let plan = allowed.and(found).map_err(|why| self.refused(why)).and_then(|recipe| {
+                let decision =
+                    self.decide(host, &*recipe, || eligible::check_warmth(host, place.block()))?;
+                Ok((place, recipe, decision))
+            });
+            plans.extend(plan.map_err(|remark| remark.emit(host, place, self.trace)));
         }
-        if let Work::Search(_) = recipe.work {
-            if self.settings.is_pre_link {
-                return Err("a search is vectorised at the link, after all inlining");
-            }
-            if eligible::loads_pointers(&host.loop_blocks(of)) {
-                return Err("it searches a list of pointers, and those are mostly short");
-            }
-            granule(host.function())
-                .ok_or("it is not known to be safe to read ahead on this system")?;
-        }
-        let layout = lay_out(host, &recipe)?;
-        Ok((recipe, layout))
+        plans
     }
 
-    /// What `price` gives, if vector code wins by the margin.
-    fn priced(
+    fn recognise<'ir>(&self, host: &'ir Host, lp: Loop<'ir>) -> Outcome<'ir, Recipe<'ir>> {
+        eligible::check_pragmas(lp)?;
+        let recipe = uses::recognise(host, lp)?;
+        let is_on = |rule| self.settings.rules.contains(rule);
+        require(recipe.rules().iter().all(is_on), "its rule is switched off")?;
+        require(
+            !recipe.reads_ahead() || !self.settings.is_pre_link,
+            "a search is vectorised at the link, after all inlining",
+        )?;
+        require(recipe.growth() <= LOOP_GROWTH, "its body is too long to copy for each register")?;
+        Ok(recipe)
+    }
+
+    /// Takes `recipe` if it is forced, or else if it runs often enough and wins by the margin.
+    fn decide<'ir>(
         &mut self,
         host: &Host,
-        price: impl FnOnce(&mut Pricer) -> Result<(Variant, Figure), String>,
-    ) -> Result<(Variant, Figure), Remark> {
-        let priced = timed("PolarityPrice", || {
-            let prober = Prober::new(host, self.backends, self.settings.level)?;
-            price(&mut Pricer { host, prober, trace: self.trace })
-        });
-        let (choice, figure) = priced
-            .map_err(|why| Remark::missed("NotPriced", "not priced: ").value("Reason", why))?;
-        let [stock, ours] = figure.amounts;
-        match ours * LOOP_MARGIN <= stock {
-            true => Ok((choice, figure)),
-            false => {
-                Err(Remark::missed("NotCheaper", "loop left to LLVM, as it would gain too little")
-                    .figure(&figure))
-            }
+        recipe: &dyn Use,
+        check_frequency: impl FnOnce() -> Outcome<'ir, ()>,
+    ) -> Result<Decision, Remark> {
+        self.trace.line(|| recipe.to_string());
+        if let Some(number) = self.settings.force {
+            return Ok(Decision { variant: Variant::new(host, number), figure: None });
         }
+        check_frequency().and_then(|()| recipe.check_worth()).map_err(|why| self.refused(why))?;
+        let quote = timed("PolarityPrice", || {
+            let prober = Prober::new(host, self.backends, self.settings.level)?;
+            recipe.price(&mut Pricer { host, prober, trace: self.trace })
+        });
+        let quote = quote
+            .map_err(|why| Remark::missed("NotPriced", "not priced: ").value("Reason", why))?;
+        if quote.ours.price.amount * LOOP_MARGIN > quote.stock.amount {
+            let remark =
+                Remark::missed("NotCheaper", "loop left to LLVM, as it would gain too little");
+            return Err(remark.figure(&quote.figure()));
+        }
+        Ok(Decision { variant: quote.ours.variant, figure: Some(quote.figure()) })
     }
 
     /// Vectorises one loop. The function may change even if that fails.
-    pub fn apply(&mut self, host: &mut Host, plan: &Plan) -> Option<Gain> {
-        host.prepare_loop(plan.key, plan.peel).then_some(())?;
-        let of = host.find_loop(plan.key)?;
-        let place = eligible::comparison(&host.loop_blocks(of)).unwrap_or(of.header().terminator());
-        let (recipe, layout) = or_warn(host, || {
-            self.examine(host, of).map_err(|why| refused(why).emit(host, place, self.trace)).ok()
-        })?;
-        // Preparing a loop can simplify it into one of another kind, which the peeling does not fit.
-        (plan.peel > 0 || recipe.carried.is_empty() && !matches!(recipe.work, Work::Search(_)))
-            .then_some(())?;
-        let gain = self.announce(host, place, &recipe.work.rules(), plan.figure);
-        // A word that is not full is still LLVM's to vectorise.
-        let is_finished = !matches!(recipe.work, Work::Words { .. });
-        let old_blocks = host.function().blocks().count();
-        let main_loops = rewrite::rewrite(host, of, &recipe, &layout, plan.variant, plan.length);
-        drop((recipe, layout));
-        host.invalidate();
-
-        let new_loops = host
-            .function()
-            .blocks()
-            .skip(old_blocks + 1)
-            .filter_map(|block| host.loop_of(block).filter(|own| own.header() == block));
-        for own in new_loops.chain(host.find_loop(plan.key)) {
-            if is_finished {
-                own.add_hint("llvm.loop.isvectorized");
-            }
-            if is_finished && eligible::hint(own, eligible::UNROLL_COUNT).is_none() {
-                own.add_hint("llvm.loop.unroll.disable");
-            }
-            if !main_loops.contains(&own.key()) {
-                own.add_hint(MINOR_LOOP);
-            }
-        }
-        Some(gain)
-    }
-
-    /// Vectorises the words that are packed without a loop.
-    pub fn pack_unrolled<'ir>(&mut self, host: &'ir Host) -> Vec<Gain> {
-        let blocks = host.function().blocks().filter(|_| self.settings.rules.contains(&pack::RULE));
-        let plans: Vec<_> = or_warn(host, || {
-            let words = Vec::from_iter(blocks.flat_map(|block| unrolled::find(host, block)));
-            let mut plan = |found: &Unrolled<'_>| {
-                self.plan_word(host, found)
-                    .map_err(|remark| remark.emit(host, found.root, self.trace))
-                    .ok()
-            };
-            words.into_iter().filter_map(|found| Some((plan(&found)?, found))).collect()
+    fn apply(&mut self, host: &mut Host, plan: &Plan) -> Option<Gain> {
+        host.prepare_loop(plan.key, plan.peeling).then_some(())?;
+        let lp = host.find_loop(plan.key)?;
+        let place = eligible::comparison(&host.loop_blocks(lp)).unwrap_or(lp.header().terminator());
+        self.trace.heading("loop", place);
+        let recipe = or_warn(host, || {
+            self.recognise(host, lp)
+                .map_err(|why| self.refused(why).emit(host, place, self.trace))
+                .ok()
         });
-        let apply = |((lanes, variant, figure), found): (_, Unrolled<'ir>)| {
-            found.replace(host, lanes, variant);
-            self.announce(host, found.root, &[pack::RULE], figure)
-        };
-        plans.into_iter().map(apply).collect()
-    }
-
-    fn plan_word(
-        &mut self,
-        host: &Host,
-        found: &Unrolled,
-    ) -> Result<(u32, Variant, Option<Figure>), Remark> {
-        let (code, word) = (&found.code, &found.word);
-        host.loop_of(found.root.block())
-            .map_or(Ok(()), eligible::check_pragmas)
-            .map_err(refused)?;
-        let lanes = layout::lanes(host, &code.exprs, &[word.mask]).map_err(refused)?;
-        if let Some(number) = self.settings.force {
-            return Ok((lanes, Variant::new(host, number), None));
-        }
-        if eligible::is_cold(host, found.root.block()) {
-            return Err(refused("it is cold"));
-        }
-        let shape = Shape::of(word.size(), lanes);
-        let (variant, figure) = self.priced(host, |pricer| pricer.word(code, word, shape))?;
-        Ok((lanes, variant, Some(figure)))
+        // Preparing a loop can simplify it into one of another kind, which the plan does not fit.
+        let recipe = recipe
+            .filter(|recipe| recipe.rules() == plan.rules && recipe.peeling() <= plan.peeling)?;
+        let gain = self.announce(host, place, &*recipe, &plan.decision);
+        recipe.build(Choice { variant: plan.decision.variant, length: plan.length });
+        drop(recipe);
+        host.invalidate();
+        Some(gain)
     }
 
     fn announce(
         &self,
         host: &Host,
         place: Instruction,
-        used: &[&str],
-        figure: Option<Figure>,
+        recipe: &dyn Use,
+        decision: &Decision,
     ) -> Gain {
+        let used = recipe.rules();
         let rules =
             Vec::from_iter(RULES.iter().copied().filter(|rule| used.contains(rule))).join(", ");
         let remark = Remark::passed("Vectorized", "vectorised with ").value("Rules", &rules);
-        match &figure {
+        let remark = match &decision.figure {
             Some(figure) => remark.figure(figure),
             None => remark.text(": forced"),
-        }
-        .emit(host, place, self.trace);
-        Gain { rules, location: place.location(), figure }
+        };
+        remark.emit(host, place, self.trace);
+        Gain { rules, location: place.location(), figure: decision.figure }
     }
-}
 
-fn refused(why: Refusal) -> Remark {
-    Remark::missed("NotVectorized", "loop left to LLVM, as ").value("Reason", why)
+    fn refused(&self, why: Refusal) -> Remark {
+        if let Some(inst) = why.at {
+            self.trace.line(|| format!("stopped at: {}", inst.text()));
+        }
+        Remark::missed("NotVectorized", "loop left to LLVM, as ").value("Reason", why.reason)
+    }
 }

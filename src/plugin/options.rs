@@ -1,24 +1,18 @@
 //! The one option grammar: `key=value` items, separated by `;`.
 
-use super::report::readable_name;
+use super::report::Destination;
+use crate::diagnostics::readable_name;
 use crate::llvm::Function;
 use crate::loops;
 use crate::policy::{BUDGETS, Budgets};
 use crate::respell::rules::{self, Rule};
 use crate::respell::{self, Judge};
 use once_cell::sync::Lazy;
-use std::path::PathBuf;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum CostSource {
     Measured,
     Tti,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Destination {
-    Stderr,
-    File(PathBuf),
 }
 
 /// A list of names to take, and of names (written with `-`) to leave out.

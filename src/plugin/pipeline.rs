@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::report::Report;
-use crate::diagnostics::{Gain, Trace, or_warn};
+use crate::diagnostics::{Gain, Trace, or_warn, readable_name};
 use crate::llvm::Host;
 use crate::probe::Backends;
 use crate::{loops, respell};
@@ -60,7 +60,7 @@ impl Pipeline {
         };
         host.body.erase_dead();
         let name = if place.is_early { "polarity-loops" } else { "polarity" };
-        trace.print(|| format!("{name}: {}", host.function().name()));
+        trace.print(|| format!("{name}: {}", readable_name(host.function())));
         self.report.add(host.function(), &gains);
         has_changed
     }
@@ -75,11 +75,7 @@ impl Pipeline {
         {
             return (false, Vec::new());
         }
-        let mut pass = loops::Pass { settings: &settings, backends: &mut self.backends, trace };
-        let plans = or_warn(host, || pass.plan(host));
-        let mut gains = Vec::from_iter(plans.iter().filter_map(|plan| pass.apply(host, plan)));
-        gains.extend(pass.pack_unrolled(host));
-        (!plans.is_empty() || !gains.is_empty(), gains)
+        loops::Pass { settings: &settings, backends: &mut self.backends, trace }.run(host)
     }
 
     fn run_respell(&mut self, place: &Place, host: &Host, trace: &Trace) -> (bool, Vec<Gain>) {

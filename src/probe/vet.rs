@@ -6,7 +6,7 @@
 //! Each finished probe is checked again, for what rules and stand-ins have put into it.
 
 use super::{StandIns, bugs};
-use crate::llvm::{Backend, Function, Host, Instruction, Opcode, Shape, Ty, Value, ValueKind};
+use crate::llvm::{Backend, Function, Host, Instruction, Opcode, Ty, TyKind, Value, ValueKind};
 use crate::region::{Lanes, Type};
 use std::collections::HashSet;
 
@@ -176,13 +176,13 @@ impl<'a> Vet<'a> {
         if self.types.contains(&ty) {
             return true;
         }
-        let allowed = match ty.shape() {
-            Shape::Void | Shape::Marker | Shape::Float | Shape::Double => true,
-            Shape::Int(bits) => bits <= 512,
-            Shape::OtherFloat => self.host.is_legal(ty),
-            Shape::Pointer { address_space } => address_space == 0,
-            Shape::Aggregate(parts) => parts.into_iter().all(|part| self.allows_type(part)),
-            Shape::Vector { lanes, scalable, element } => {
+        let allowed = match ty.kind() {
+            TyKind::Void | TyKind::Marker | TyKind::Float | TyKind::Double => true,
+            TyKind::Int(bits) => bits <= 512,
+            TyKind::OtherFloat => self.host.is_legal(ty),
+            TyKind::Pointer { address_space } => address_space == 0,
+            TyKind::Aggregate(parts) => parts.into_iter().all(|part| self.allows_type(part)),
+            TyKind::Vector { lanes, scalable, element } => {
                 let bits = element.describe().bits();
                 self.allows_type(element)
                     && !bugs::aborts_on(ty.describe(), false, self.backend)
@@ -190,7 +190,7 @@ impl<'a> Vet<'a> {
                     && lanes <= if bits == 1 { LONGEST_MASK } else { 512 }
                     && (!scalable || self.allows_scalable(ty, lanes))
             }
-            Shape::Exotic => false,
+            TyKind::Exotic => false,
         };
         allowed && self.types.insert(ty)
     }
@@ -279,8 +279,8 @@ fn is_plain_mask(ty: Type) -> bool {
 }
 
 fn fields(ty: Ty) -> Vec<Ty> {
-    match ty.shape() {
-        Shape::Aggregate(parts) => parts,
+    match ty.kind() {
+        TyKind::Aggregate(parts) => parts,
         _ => vec![ty],
     }
 }

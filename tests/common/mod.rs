@@ -6,6 +6,7 @@ pub mod campaign;
 pub mod cases;
 pub mod generated;
 pub mod programs;
+pub mod prover;
 pub mod runnable;
 pub mod template;
 

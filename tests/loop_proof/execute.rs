@@ -7,13 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
-use crate::ir::{Function, Instruction};
-use crate::lane::Lane;
-use crate::machine::{Machine, Value, World};
+use crate::common::prover::ir::{Function, Instruction};
+use crate::common::prover::lane::Lane;
+use crate::common::prover::machine::{Machine, Value, World};
+use crate::common::prover::term::{Chooser, Term};
 use crate::memory::Memory;
 use crate::points::{Point, Points, counts_zeros, name};
 use crate::simplify::{Simplifier, constants, number, parts};
-use crate::term::{Chooser, Term};
 
 /// The most blocks that one execution runs, so that an endless loop fails the test.
 const FUEL: usize = 100_000;

@@ -3,19 +3,6 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-#[path = "../proof/ir.rs"]
-#[allow(dead_code, reason = "loops need only a part")]
-mod ir;
-#[path = "../proof/lane.rs"]
-mod lane;
-#[path = "../proof/machine.rs"]
-#[allow(dead_code, reason = "loops need only a part")]
-mod machine;
-#[path = "../proof/solver.rs"]
-mod solver;
-#[path = "../proof/term.rs"]
-#[allow(dead_code, reason = "loops need only a part")]
-mod term;
 
 mod execute;
 mod memory;
@@ -30,9 +17,9 @@ use std::thread;
 
 use common::campaign::{fuzz, in_parallel};
 use common::cases::Case;
-use ir::{Block, Instruction};
+use common::prover::ir::{Block, Instruction};
+use common::prover::solver::Answer;
 use refinement::Prover;
-use solver::Answer;
 use subject::{AVX2, POWER, SSE2, Subject};
 
 /// A term is as deep as its loop is long, and is walked by recursion.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::lane::Lane;
+use crate::common::prover::lane::Lane;
+use crate::common::prover::term::Term;
 use crate::simplify::Simplifier;
-use crate::term::Term;
 
 #[derive(Clone)]
 pub struct Byte {

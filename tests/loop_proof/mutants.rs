@@ -1,9 +1,9 @@
 //! The prover can fail: each of these mistakes, made in what the plugin emits, has a counterexample.
 
 use crate::common::campaign::in_parallel;
-use crate::ir::{Element, Instruction, Operand};
+use crate::common::prover::ir::{Element, Instruction, Operand};
+use crate::common::prover::solver::Answer;
 use crate::refinement::Prover;
-use crate::solver::Answer;
 use crate::subject::{POWER, SSE2, Subject};
 use crate::{cases, with_deep_stack};
 

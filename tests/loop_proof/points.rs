@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::ir::{Function, Instruction, Operand};
+use crate::common::prover::ir::{Function, Instruction, Operand};
 
 /// A block by its number, and an instruction of its body.
 pub type Point = (usize, usize);

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
+use crate::common::prover::ir::Function;
+use crate::common::prover::solver::{Answer, Solver};
+use crate::common::prover::term::Term;
 use crate::execute::{Arguments, Behaviour, execute};
-use crate::ir::Function;
 use crate::memory::Memory;
 use crate::simplify::{Simplifier, generalise, number, parts};
-use crate::solver::{Answer, Solver};
 use crate::sums;
-use crate::term::Term;
 
 const PAGE_BYTES: u64 = 4096;
 

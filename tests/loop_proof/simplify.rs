@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-use crate::lane::Lane;
-use crate::term::{BOOL, Chooser, Node, Term};
+use crate::common::prover::lane::Lane;
+use crate::common::prover::term::{BOOL, Chooser, Node, Term};
 
 pub type Identity = *const Node;
 

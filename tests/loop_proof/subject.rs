@@ -5,12 +5,12 @@ use std::fmt;
 use std::process::Command;
 
 use crate::common::cases::Case;
+use crate::common::prover::ir::Function;
+use crate::common::prover::lane::Lane;
+use crate::common::prover::term::{BOOL, Term};
 use crate::common::template::Draw;
 use crate::common::{definitions, module, opt, pipe};
 use crate::execute::Arguments;
-use crate::ir::Function;
-use crate::lane::Lane;
-use crate::term::{BOOL, Term};
 
 /// Two confinements, three forms of a main step and four of a tail.
 const VARIANTS: usize = 24;

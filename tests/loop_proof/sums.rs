@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use crate::common::prover::term::Term;
 use crate::memory;
 use crate::simplify::{Identity, identity, lowest_bit, number, ones, parts};
-use crate::term::Term;
 
 /// A term, read as an unsigned number, and its factor.
 type Summand = (Term, u128);
@@ -76,7 +76,7 @@ fn lowest_address(term: &Term, known: &mut HashMap<Identity, Option<u64>>) -> Op
 
 #[test]
 fn a_sum_is_widened_only_if_it_cannot_wrap() {
-    use crate::solver::{Answer, Solver};
+    use crate::common::prover::solver::{Answer, Solver};
     let sum = |count, width| {
         let bit = |index| Term::input(&format!("b{index}"), &[], 1).resize(width, false);
         (0..count).map(bit).reduce(|a, b| a + b).unwrap()

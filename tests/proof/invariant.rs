@@ -1,9 +1,9 @@
 //! Loop invariants to try: each gives one phi of the target in terms of the source's.
 
-use crate::ir::{Block, Element, Instruction, Operand, Type};
-use crate::lane::Lane;
-use crate::machine::{Machine, Value};
-use crate::term::Term;
+use crate::common::prover::ir::{Block, Element, Instruction, Operand, Type};
+use crate::common::prover::lane::Lane;
+use crate::common::prover::machine::{Machine, Value};
+use crate::common::prover::term::Term;
 
 #[derive(Clone, Copy)]
 pub struct Invariant<'a> {

@@ -4,13 +4,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod invariant;
-mod ir;
-mod lane;
-mod machine;
 mod refinement;
 mod rewrite;
-mod solver;
-mod term;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -19,12 +14,12 @@ use std::{fs, iter};
 use common::campaign::{fuzz, in_parallel};
 use common::cases::Case;
 use common::programs::program;
+use common::prover::ir::{Function, Operand};
+use common::prover::machine::World;
+use common::prover::solver::Solver;
 use common::template::{Draw, Random};
-use ir::{Function, Operand};
-use machine::World;
 use refinement::{Claim, Verdict};
 use rewrite::{Rewrite, reprint};
-use solver::Solver;
 
 /// `force=N` is swept up to here, which is past the last proposal for any of the inputs.
 const PROPOSALS: usize = 12;

@@ -6,11 +6,11 @@
 
 use std::fmt;
 
+use crate::common::prover::ir::{Block, Function};
+use crate::common::prover::machine::{Machine, World, input};
+use crate::common::prover::solver::{Answer, Solver};
+use crate::common::prover::term::{Chooser, Term};
 use crate::invariant::{Invariant, candidates};
-use crate::ir::{Block, Function};
-use crate::machine::{Machine, World, input};
-use crate::solver::{Answer, Solver};
-use crate::term::{Chooser, Term};
 
 /// How often a loop runs at most when it is unrolled. With an `undef` about, it runs once.
 const ITERATIONS: usize = 3;

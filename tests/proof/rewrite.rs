@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::process::Command;
 
+use crate::common::prover::ir::Function;
 use crate::common::{definitions, module, opt, pipe, tool};
-use crate::ir::Function;
 
 pub struct Rewrite {
     /// The position of the source in its batch.

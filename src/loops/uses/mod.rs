@@ -1,54 +1,91 @@
-//! What a loop can do with its mask. Each file recognises one use, and builds its vector form.
+//! What a loop can do with its mask. Each use has a file, in which it recognises, prices, builds and
+//! prints itself.
 
-pub mod count;
-pub mod flag;
-pub mod pack;
-pub mod search;
-pub mod store;
+mod bitmap;
+mod pack;
+mod reduce;
+mod search;
+mod store;
+pub mod unrolled;
+mod word;
 
-use super::expr::Expr;
-use super::widen::{Shape, Step, Widener};
-use crate::llvm::Value;
+use super::analyse::body::Body;
+use super::analyse::eligible::{self, PRAGMA, UNROLL_COUNT, UNROLL_DISABLE};
+use super::build::Choice;
+use super::build::sweep::Tiers;
+use super::expr::{Expr, Exprs};
+use super::price::{Priced, Pricer, Quote};
+use super::refusal::{Outcome, refuse, require};
+use crate::llvm::{Host, Loop};
+use std::fmt::Display;
 
-/// One way to fold masks into a scalar, through partial results that stay in vectors.
-pub trait Reduction {
-    /// The expressions that it reads.
-    fn roots(&self) -> Vec<Expr>;
+pub use word::RULE as PACK;
 
-    /// The partial results before the first step.
-    fn open<'ir>(&self, widener: &Widener<'_, 'ir>, shape: Shape) -> Vec<Value<'ir>>;
+pub const RULES: &[&str] = &[reduce::COUNT, reduce::FLAG, word::RULE, store::RULE, search::RULE];
 
-    fn step<'ir>(&self, step: &Step<'_, 'ir>, partials: &mut [Value<'ir>]);
+/// A recipe for vector code. It prints itself for the trace.
+pub trait Use: Display {
+    /// Those that must all be switched on.
+    fn rules(&self) -> Vec<&'static str>;
 
-    /// What the scalar is after the steps, given what it was before them.
-    fn close<'ir>(
-        &self,
-        widener: &Widener<'_, 'ir>,
-        shape: Shape,
-        partials: &[Value<'ir>],
-        before: Value<'ir>,
-    ) -> Value<'ir>;
+    /// The vector instructions that copies of the body come to.
+    fn growth(&self) -> usize;
 
-    /// The most steps that the partial results can take, if they can overflow.
-    fn capacity(&self, _: Shape) -> Option<i64> {
-        None
+    /// The iterations that must be peeled off the loop before it is built.
+    fn peeling(&self) -> u32 {
+        0
     }
+
+    /// Whether it reads memory that the source does not.
+    fn reads_ahead(&self) -> bool {
+        false
+    }
+
+    /// Refuses what is not worth its code, however fast. This may ask for block frequencies.
+    fn check_worth(&self) -> Outcome<'static, ()> {
+        Ok(())
+    }
+
+    fn price(&self, pricer: &mut Pricer) -> Priced<Quote>;
+
+    fn build(&self, choice: Choice);
 }
 
-/// The ways to do one reduction.
-pub struct Choices {
-    pub rule: &'static str,
-    /// How many registers its main step takes.
-    pub registers: u32,
-    pub ours: Vec<Box<dyn Reduction>>,
-    /// The one that LLVM's vectoriser would take, and the width of its lanes.
-    pub stock: (Box<dyn Reduction>, u32),
+pub type Recipe<'ir> = Box<dyn Use + 'ir>;
+
+/// `None` if the loop is of another kind, and a refusal if it is of this kind but cannot be taken.
+type Recognised<'ir> = Outcome<'ir, Option<Recipe<'ir>>>;
+
+/// In the order in which they are tried.
+const RECOGNISERS: &[for<'ir> fn(&mut Body<'ir>) -> Recognised<'ir>] = &[
+    // if (a[i] == k) break
+    search::recognise,
+    // bits[i / 8] |= (a[i] > k) << i % 8
+    bitmap::recognise,
+    // if (a[i] > k) out[i] = b[i]
+    store::recognise,
+    // n += a[i] > k, found |= a[i] > k
+    reduce::recognise,
+    // word |= (a[i] > k) << i
+    pack::recognise,
+];
+
+pub fn recognise<'ir>(host: &'ir Host, lp: Loop<'ir>) -> Outcome<'ir, Recipe<'ir>> {
+    let mut body = Body::read(host, lp)?;
+    let found = RECOGNISERS.iter().find_map(|recognise| recognise(&mut body).transpose());
+    found.unwrap_or(refuse(reduce::OTHER_RESULT))
 }
 
-impl Choices {
-    /// A tail may also keep masks as masks, as LLVM does for a flag. That leaves little to close.
-    pub fn for_tails(&self) -> impl Iterator<Item = &dyn Reduction> {
-        let (stock, bits) = &self.stock;
-        self.ours.iter().chain((*bits == 1).then_some(stock)).map(|way| &**way)
-    }
+/// A loop that the user has had unrolled, or not, is to stay so.
+fn check_unrolling(lp: Loop) -> Outcome<()> {
+    require(
+        [UNROLL_COUNT, UNROLL_DISABLE].iter().all(|name| eligible::hint(lp, name).is_none()),
+        PRAGMA,
+    )
+}
+
+/// [`Use::growth`] for `roots` in each step of `tiers`.
+fn growth(exprs: &Exprs, roots: &[Expr], tiers: Tiers) -> usize {
+    let varying = exprs.closure(roots).into_iter().filter(|&expr| exprs[expr].loads);
+    varying.count() * tiers.copies() as usize
 }

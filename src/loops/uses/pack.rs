@@ -1,206 +1,150 @@
-//! `word |= (a[j] > k) << j`: a compare of neighbouring elements in each bit of a word.
+//! `word |= (a[i] > k) << i`: a loop that fills one word.
 //!
-//! A loop over one word is unrolled on paper, so that every spelling comes to the same expression
-//! as code that LLVM has unrolled. [`Bits`] then says which compare is in which bit.
+//! Vector code takes a whole word's elements at once. A word that is not full is left to the
+//! original loop, which LLVM may still vectorise.
 
-use super::store::Store;
-use crate::llvm::Value;
-use crate::loops::bits::{Bits, ZERO};
-use crate::loops::expr::{Access, Expr, Exprs, Op};
-use crate::loops::flow::Taken;
-use crate::loops::widen::{Shape, Step, Widener};
-use crate::policy::LEAST_PACK;
-use crate::region::{Binary, Cast, Order, Type};
-use std::collections::HashMap;
+use super::word::{self, Running, Word, unroll};
+use super::{Recognised, Use, check_unrolling, growth};
+use crate::loops::analyse::body::Body;
+use crate::loops::analyse::lanes::lanes;
+use crate::loops::build::Choice;
+use crate::loops::build::prefix::Prefix;
+use crate::loops::build::sweep::Tiers;
+use crate::loops::build::widen::Shape;
+use crate::loops::expr::{Bit, Bits, Expr};
+use crate::loops::price::{Price, Priced, Pricer, Quote, Sample};
+use crate::policy::LARGEST_UNROLLING;
+use crate::region::{Binary, Type};
+use std::fmt;
 
-pub const RULE: &str = "loops-pack";
-
-pub struct Word {
-    /// The compare of the element that is lowest in memory.
-    pub mask: Expr,
-    /// The element that each bit tests, from `shift` up. The other bits are clear.
-    elements: Vec<u32>,
-    shift: u32,
-    bits: u32,
+/// What one of the loop's results is after the last iteration.
+enum Final {
+    Packed(Word),
+    /// Such as the bit that moves through the word.
+    Constant(Expr),
 }
 
-impl Word {
-    pub fn recognise(exprs: &mut Exprs, bits: &mut Bits, value: Expr) -> Option<Self> {
-        let all = bits.of(exprs, value);
-        let shift = all.iter().position(|&bit| bit != ZERO)?;
-        let used = &all[shift..=all.iter().rposition(|&bit| bit != ZERO)?];
-        if used.len() < LEAST_PACK || !used.len().is_power_of_two() {
-            return None;
-        }
-        let masks = Vec::from_iter(used.iter().map(|&bit| exprs.test(bit)));
-        let positions =
-            masks.iter().map(|&mask| exprs.position(mask)).collect::<Option<Vec<_>>>()?;
-        let mut sorted = Vec::from_iter(positions.iter().copied().zip(masks));
-        sorted.sort();
-        let mask =
-            exprs.reroll(&Vec::from_iter(sorted.iter().map(|own| own.1)), used.len() as i64)?[0];
-        let elements = positions.iter().map(|position| (position - sorted[0].0) as u32).collect();
-        Some(Self { mask, elements, shift: shift as u32, bits: all.len() as u32 })
-    }
-
-    pub fn size(&self) -> u32 {
-        self.elements.len() as u32
-    }
-
-    /// Whether it fills its integer, so that several can be stored as one.
-    pub fn is_full(&self) -> bool {
-        self.size() == self.bits
-    }
-
-    /// The words of a step, side by side as they would be in memory.
-    pub fn gather<'ir>(&self, step: &Step<'_, 'ir>) -> Value<'ir> {
-        let (flow, size) = (&step.widener.flow, self.size());
-        let lane =
-            |bit: u32| self.rank(step, bit / size) * size + self.elements[(bit % size) as usize];
-        // A poison lane must not spread to the other words.
-        let freeze = |mask| if step.shape.elements() > size { flow.freeze(mask) } else { mask };
-        step.bitmask(&Vec::from_iter(step.values(self.mask).into_iter().map(freeze)), lane)
-    }
-
-    /// The place of a word among those of a step, from the lowest bits up; and the reverse.
-    fn rank(&self, step: &Step, word: u32) -> u32 {
-        if step.widener.big_endian { step.shape.elements() / self.size() - 1 - word } else { word }
-    }
-
-    /// The word itself, where a register has `lanes`.
-    pub fn build<'ir>(&self, widener: &Widener<'_, 'ir>, lanes: u32) -> Value<'ir> {
-        let step = widener.step(widener.position(0), Shape::of(self.size(), lanes));
-        let bits = self.gather(&step);
-        widener.flow.with(Binary::Shl, widener.flow.resize(bits, self.bits), self.shift)
-    }
+struct Pack<'ir> {
+    body: Body<'ir>,
+    elements: u32,
+    results: Vec<Final>,
+    lanes: u32,
 }
 
-/// An array of words, each of which a loop stores, or else sets bit by bit.
-pub struct Bitmap {
-    pub word: Word,
-    pub to: Access,
-    pub update: Update,
+pub fn recognise<'ir>(body: &mut Body<'ir>) -> Recognised<'ir> {
+    let Some((trips, results)) = finals(body) else { return Ok(None) };
+    body.check_loads()?;
+    check_unrolling(body.lp)?;
+    let elements = (trips * body.elements_per_iteration.abs()) as u32;
+    let mut pack = Pack { body: body.clone(), elements, results, lanes: 0 };
+    pack.lanes = lanes(body.host, &body.code.exprs, &pack.masks())?;
+    Ok(Some(Box::new(pack)))
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Update {
-    Replace,
-    Or,
-    /// The source does not touch a word in which it sets no bit.
-    OrIfAny,
+/// A loop that fills a word has as many iterations as it has bits, unless it is known to have fewer.
+fn finals(body: &mut Body) -> Option<(i64, Vec<Final>)> {
+    body.carried.is_none().then_some(())?;
+    let (most, elements) = (body.most_iterations(), body.elements_per_iteration);
+    let exprs = &mut body.code.exprs;
+    let mut values = Vec::new();
+    for result in &body.results {
+        let start = result.phi.operands().find_map(|start| start.as_int())?;
+        (result.phi.operands().count() == 2 && exprs.as_constant(result.next).is_none())
+            .then_some(())?;
+        let start = exprs.constant(exprs[result.current].ty, start);
+        values.push(Running { current: result.current, start, next: result.next });
+    }
+    let width = values.iter().map(|value| exprs[value.current].ty.bits()).max()?;
+    let trips = most.min(u64::from(width) / elements.unsigned_abs()) as i64;
+    let size = exprs.closure(&Vec::from_iter(values.iter().map(|value| value.next))).len();
+    (size * trips as usize * values.len() <= LARGEST_UNROLLING).then_some(())?;
+    // Most loops that get here are hashes, whose first iteration already fills the word.
+    let mut bits = Bits::default();
+    for first in unroll(exprs, &values, 1, elements) {
+        let unknown = bits.of(exprs, first).into_iter().filter(|bit| matches!(bit, Bit::Of(..)));
+        (unknown.count() as i64 <= elements.abs()).then_some(())?;
+    }
+    let unrolled = unroll(exprs, &values, trips, elements);
+    let result = |value| match exprs.as_constant(value) {
+        Some(_) => Some(Final::Constant(value)),
+        None => Word::recognise(exprs, &mut bits, value).map(Final::Packed),
+    };
+    Some((trips, unrolled.into_iter().map(result).collect::<Option<_>>()?))
 }
 
-impl Bitmap {
-    /// Reads `if (mask) words[i / size] = value`, where `value` is `old` with a bit or'ed into it.
-    pub fn bit_by_bit(
-        exprs: &mut Exprs,
-        Store { mask, value, to }: Store,
-        old: Expr,
-    ) -> Option<Self> {
-        let ty = exprs[old].ty;
-        let zero = exprs.constant(ty, 0);
-        let (guard, set) = match (exprs[value].op, &exprs[value].args[..]) {
-            (Op::Select, &[guard, set, same]) if same == old => (exprs.and(mask, guard), set),
-            _ => (mask, value),
-        };
-        let bit = match (exprs[set].op, &exprs[set].args[..]) {
-            (Op::Binary(Binary::Or), &[a, b]) if a == old || b == old => {
-                if a == old {
-                    b
-                } else {
-                    a
-                }
-            }
-            _ => return None,
-        };
-        let bit = exprs.select(guard, bit, zero);
-        (!exprs.has_phi(bit) && repeats(exprs, bit, ty.bits().into())).then_some(())?;
-        let next = exprs.binary(Binary::Or, old, bit);
-        let word = unroll(exprs, &[[old, zero, next]], ty.bits().into(), 1)[0];
-        let word = Word::recognise(exprs, &mut Bits::default(), word).filter(Word::is_full)?;
-        Some(Self {
-            word,
-            to,
-            update: if exprs.as_constant(mask) == Some(-1) { Update::Or } else { Update::OrIfAny },
+impl Pack<'_> {
+    fn words(&self) -> impl Iterator<Item = &Word> {
+        self.results.iter().filter_map(|result| match result {
+            Final::Packed(word) => Some(word),
+            Final::Constant(_) => None,
         })
     }
 
-    pub fn step(&self, step: &Step) {
-        let Widener { flow, starts, code, .. } = step.widener;
-        let (size, words) = (self.word.size(), step.shape.elements() / self.word.size());
-        let bits = self.word.gather(step);
-        let first =
-            flow.with(Binary::Add, flow.with(Binary::LShr, step.position, 3), self.to.offset);
-        let alignment = code.arrays[self.to.array].alignment;
-        let write = |bits: Value, word: u32| {
-            let address =
-                flow.offset(starts[self.to.array], flow.with(Binary::Add, first, word * size / 8));
-            let bits = match self.update {
-                Update::Replace => bits,
-                _ => flow.binary(Binary::Or, flow.load(bits.ty(), address, alignment), bits),
-            };
-            flow.store(bits, address, alignment);
-        };
-        if self.update != Update::OrIfAny {
-            // As one integer, a poison word that is loaded would spread to the others.
-            return write(
-                flow.cast(
-                    Cast::Bit,
-                    bits,
-                    Shape { lanes: words, registers: 1 }.ty(Type::int(size)),
-                ),
-                0,
-            );
-        }
-        // The source may only store a poison test, where this branches on it.
-        let bits = flow.freeze(bits);
-        for word in 0..words {
-            let own =
-                flow.resize(flow.with(Binary::LShr, bits, self.word.rank(step, word) * size), size);
-            flow.unless(flow.is_constant(own, Order::Eq, 0), Taken::OFTEN, &mut Vec::new(), |_| {
-                write(own, word)
-            });
-        }
+    fn masks(&self) -> Vec<Expr> {
+        self.words().map(|word| word.mask).collect()
     }
 }
 
-/// Whether `root` takes no more of any induction than its remainder by `period`, a power of two.
-fn repeats(exprs: &Exprs, root: Expr, period: i64) -> bool {
-    // Whether each expression repeats, and whether its low bits at least do.
-    let mut known: HashMap<Expr, [bool; 2]> = HashMap::new();
-    for expr in exprs.closure(&[root]) {
-        let args = &exprs[expr].args;
-        let [whole, low] = [0, 1].map(|part| args.iter().all(|arg| known[arg][part]));
-        known.insert(
-            expr,
-            match exprs[expr].op {
-                Op::Induction { .. } => [false, true],
-                Op::Binary(Binary::And)
-                    if exprs
-                        .as_constant(args[1])
-                        .is_some_and(|mask| (0..period).contains(&mask)) =>
-                {
-                    [low; 2]
-                }
-                Op::Binary(Binary::Add | Binary::Sub | Binary::Xor) | Op::Cast(Cast::Trunc) => {
-                    [whole, low]
-                }
-                _ => [whole; 2],
-            },
-        );
+impl Use for Pack<'_> {
+    fn rules(&self) -> Vec<&'static str> {
+        vec![word::RULE]
     }
-    known[&root][0]
-}
 
-/// What some phis come to after `trips` iterations, from each one's leaf, start and next value.
-pub fn unroll(exprs: &mut Exprs, phis: &[[Expr; 3]], trips: i64, group: i64) -> Vec<Expr> {
-    (0..trips).fold(phis.iter().map(|phi| phi[1]).collect(), |now: Vec<Expr>, trip| {
-        let leaf = |exprs: &mut Exprs, leaf: Expr| match exprs[leaf].op {
-            Op::Induction { start, step } => {
-                exprs.constant(exprs[leaf].ty, start.wrapping_add(step.wrapping_mul(trip)))
+    fn growth(&self) -> usize {
+        growth(
+            &self.body.code.exprs,
+            &self.masks(),
+            Tiers::only(Shape::of(self.elements, self.lanes)),
+        )
+    }
+
+    fn price(&self, pricer: &mut Pricer) -> Priced<Quote> {
+        let (word, code) = (self.words().next().expect("it has a mask"), &self.body.code);
+        let shape = Shape::of(word.size(), self.lanes);
+        let mut quote = word.price(pricer, code, shape)?;
+        // The vectoriser's form is at its best where a lane is as wide as the word.
+        if code.exprs.widest(&[word.mask]) >= word.size() {
+            let weighed =
+                time_weights(pricer, Sample { code, roots: &self.masks(), shape }, word.mask)?;
+            quote.stock.amount = quote.stock.amount.min(weighed.amount);
+        }
+        Ok(quote)
+    }
+
+    fn build(&self, choice: Choice) {
+        let prefix = Prefix::open(&self.body, false, choice);
+        let widener = &prefix.widener;
+        prefix.require_length(self.elements);
+        prefix.build(|progress, _| {
+            progress.position = widener.position(self.elements);
+            for (value, result) in progress.results.iter_mut().zip(&self.results) {
+                *value = match result {
+                    Final::Packed(word) => word.build(widener, self.lanes),
+                    Final::Constant(constant) => widener.invariant(*constant, Shape::SCALAR),
+                };
             }
-            _ => phis.iter().position(|phi| phi[0] == leaf).map_or(leaf, |index| now[index]),
+        });
+    }
+}
+
+/// The vectoriser fills a word by giving each lane its bit, and joining the lanes by `or`.
+fn time_weights(pricer: &mut Pricer, sample: Sample, mask: Expr) -> Priced<Price> {
+    let bits = sample.code.exprs.widest(&[mask]);
+    let (ty, lanes) = (sample.shape.ty(Type::int(bits)), sample.shape.lanes);
+    pricer.time_each(sample, pricer.plain(), |step, copier| {
+        let flow = &step.widener.flow;
+        let weigh = |(first, mask): (u32, _)| {
+            let weights = (first..first + lanes).map(|bit| Some(1i64 << bit)).collect();
+            flow.select(mask, flow.constant(ty, &weights), flow.splat(ty, 0))
         };
-        phis.iter().map(|phi| exprs.rebuild(phi[2], trip * group, leaf)).collect()
+        let all = Vec::from_iter((0..).step_by(lanes as usize).zip(step.values(mask)).map(weigh));
+        copier.sink(flow.reduce(Binary::Or, flow.tree(&all, |a, b| flow.binary(Binary::Or, a, b))))
     })
+}
+
+impl fmt::Display for Pack<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.words().try_for_each(|word| writeln!(f, "{word}"))?;
+        f.write_str(&self.body.code.exprs.listing(&self.masks()))
+    }
 }

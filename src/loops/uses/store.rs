@@ -4,35 +4,116 @@
 //! bits. So it writes exactly the bytes that the source writes, and reads the stored
 //! value's operands only where the source does.
 
+use super::reduce::{OTHER_RESULT, Reductions};
+use super::{Recognised, Use, check_unrolling, growth};
 use crate::llvm::Value;
+use crate::loops::analyse::access::{Safety, Store};
+use crate::loops::analyse::body::{Body, CARRIES_TOO_MUCH};
+use crate::loops::analyse::lanes::lanes;
+use crate::loops::build::Choice;
+use crate::loops::build::flow::Taken;
+use crate::loops::build::overlap::Overlap;
+use crate::loops::build::prefix::Prefix;
+use crate::loops::build::sweep::{Tiers, Write, sweep};
+use crate::loops::build::widen::{Shape, Step, Widener};
 use crate::loops::expr::{Access, Expr};
-use crate::loops::flow::Taken;
-use crate::loops::widen::{Step, Widener};
-use crate::policy::WALK_UNROLL;
+use crate::loops::price::{Priced, Pricer, Quote, Sample};
+use crate::loops::refusal::{STRIDED, require};
+use crate::policy::{REGISTERS_PER_WORD, STORE_TAIL_LANES, WALK_UNROLL};
 use crate::region::{Binary, Order};
+use std::fmt;
 
 pub const RULE: &str = "loops-store";
 
-#[derive(Clone, Copy)]
-pub struct Store {
-    pub mask: Expr,
-    pub value: Expr,
-    pub to: Access,
+struct ConditionalStore<'ir> {
+    body: Body<'ir>,
+    mask: Expr,
+    value: Expr,
+    to: Access,
+    counts: Reductions,
+    overlap: Overlap,
+    tiers: Tiers,
 }
 
-impl Store {
-    pub fn step<'ir>(&self, step: &Step<'_, 'ir>) {
+pub fn recognise<'ir>(body: &mut Body<'ir>) -> Recognised<'ir> {
+    let Some(Store { guard: mask, value, to, .. }) = body.accesses.store else { return Ok(None) };
+    let counts = Reductions::recognise(body).ok_or(OTHER_RESULT)?;
+    let Body { host, code, .. } = &*body;
+    let (exprs, array) = (&code.exprs, &code.arrays[to.array]);
+    require(body.carried.is_none(), CARRIES_TOO_MUCH)?;
+    require(body.elements_per_iteration == array.stride.signum(), STRIDED)?;
+    let masks = [counts.roots(), vec![mask]].concat();
+    let tested = exprs.closure(&masks);
+    body.accesses.check(host, exprs, |load| {
+        if tested.contains(&load) { Safety::Always } else { Safety::WhereStored }
+    })?;
+    check_unrolling(body.lp)?;
+
+    require(!exprs.loads(&masks).is_empty(), "it compares no array")?;
+    let roots = [masks, vec![value]].concat();
+    let lanes = lanes(host, exprs, &roots)?;
+    let word = |bits: u32| Shape::of(bits.min(lanes * REGISTERS_PER_WORD), lanes);
+    let tiers = Tiers { tail: Some(word(STORE_TAIL_LANES)), ..Tiers::only(word(64)) };
+    let has_one_exit = body.limits.len() + usize::from(body.last.is_some()) == 1;
+    let is_llvms =
+        has_one_exit && host.has_masked_store(tiers.main.ty(exprs[value].ty), array.alignment);
+    require(!is_llvms, "the target has a masked store for the vectoriser to use")?;
+    body.check_length(tiers.narrowest().elements().into())?;
+    let overlap = Overlap::find(body, to, &roots);
+    Ok(Some(Box::new(ConditionalStore {
+        body: body.clone(),
+        mask,
+        value,
+        to,
+        counts,
+        overlap,
+        tiers,
+    })))
+}
+
+impl Use for ConditionalStore<'_> {
+    fn rules(&self) -> Vec<&'static str> {
+        self.counts.rules().chain([RULE]).collect()
+    }
+
+    fn growth(&self) -> usize {
+        growth(&self.body.code.exprs, &self.roots(), self.tiers)
+    }
+
+    /// Where its branch is predicted, a conditional store costs little more than its test.
+    fn price(&self, pricer: &mut Pricer) -> Priced<Quote> {
+        let sample = Sample { code: &self.body.code, roots: &[self.mask], shape: self.tiers.main };
+        Ok(Quote {
+            stock: pricer.scalar_tests(sample, &[self.mask])?,
+            ours: pricer.bitmask(sample, self.mask)?,
+        })
+    }
+
+    fn build(&self, choice: Choice) {
+        let prefix = Prefix::open(&self.body, self.body.elements_per_iteration < 0, choice);
+        prefix.require_length(self.tiers.narrowest().elements());
+        let stride = self.body.code.arrays[self.to.array].stride;
+        let bytes = prefix.widener.flow.with(Binary::Mul, prefix.total, stride.abs());
+        self.overlap.guard(&prefix, bytes, Some(self.tiers.main.elements()));
+        let steps = self.counts.steps(&prefix.widener, choice.variant, Some(self));
+        prefix.build(|progress, _| sweep(steps, self.tiers, prefix.total, progress));
+        prefix.retire_original();
+    }
+}
+
+impl Write for ConditionalStore<'_> {
+    fn step<'ir>(&self, step: &Step<'_, 'ir>) {
         let Widener { flow, index, .. } = step.widener;
         let bits = step.bitmask(&step.fresh(self.mask), |bit| bit);
-        let [some, done] = ["store.some", "store.done"].map(|name| flow.label(name, &[]));
-        flow.goto_if(flow.is_constant(bits, Order::Eq, 0), Taken::SELDOM, &done, &[]);
+        let [some, done] = ["store.some", "store.done"].map(|name| flow.label(name, &()));
+        flow.goto_if(flow.is_constant(bits, Order::Eq, 0), Taken::SELDOM, &done, &());
         let is_tail = step.done.is_some();
         if !is_tail {
-            flow.goto_if(flow.is_constant(bits, Order::Ne, -1), Taken::MOSTLY, &some, &[]);
+            flow.goto_if(flow.is_constant(bits, Order::Ne, -1), Taken::MOSTLY, &some, &());
             // A fresh step loads again, which spares the registers of the common path.
             self.write(&step.widener.step(step.position, step.shape));
         }
-        flow.goto(if is_tail { &some } else { &done }, &[]);
+        flow.goto(if is_tail { &some } else { &done }, &());
 
         flow.enter(&some);
         let word = flow.resize(bits, step.shape.elements().max(index.bits()));
@@ -41,19 +122,25 @@ impl Store {
             *left = flow.binary(Binary::And, *left, flow.with(Binary::Add, *left, -1));
             *left
         };
-        flow.repeat("store.walk", Taken::MOSTLY, &mut vec![word], |left| {
+        flow.repeat("store.walk", Taken::MOSTLY, &mut { word }, |left| {
             for _ in 1..if is_tail { 1 } else { WALK_UNROLL } {
                 flow.goto_if(
-                    flow.is_constant(store_lowest(&mut left[0]), Order::Eq, 0),
+                    flow.is_constant(store_lowest(left), Order::Eq, 0),
                     Taken::SELDOM,
                     &done,
-                    &[],
+                    &(),
                 );
             }
-            flow.is_constant(store_lowest(&mut left[0]), Order::Ne, 0)
+            flow.is_constant(store_lowest(left), Order::Ne, 0)
         });
-        flow.goto(&done, &[]);
+        flow.goto(&done, &());
         flow.enter(&done);
+    }
+}
+
+impl ConditionalStore<'_> {
+    fn roots(&self) -> Vec<Expr> {
+        [self.counts.roots(), vec![self.mask, self.value]].concat()
     }
 
     /// Stores every element of `step`.
@@ -71,34 +158,10 @@ impl Store {
     }
 }
 
-/// Whether the store at `to` might change what the same step loads from `from`. Each side comes
-/// with the bytes that it covers in all. If both move at one pace, `window` is what they cover in
-/// one step.
-pub fn may_feed<'ir>(
-    widener: &Widener<'_, 'ir>,
-    [to, from]: [(Access, Value<'ir>); 2],
-    window: Option<i64>,
-) -> Value<'ir> {
-    let Widener { flow, starts, index, backwards, .. } = widener;
-    let [store, load] = [to.0, from.0].map(|Access { array, offset }| {
-        flow.with(Binary::Add, flow.by_name("ptrtoint", &[starts[array]], *index), offset)
-    });
-    let [ahead, behind] =
-        [flow.binary(Binary::Sub, store, load), flow.binary(Binary::Sub, load, store)];
-    let either = |a, b| flow.binary(Binary::Or, a, b);
-    let is_near =
-        |gap, window: i64| flow.is_constant(flow.with(Binary::Add, gap, -1), Order::Lt, window - 1);
-    match (window, backwards) {
-        // A step goes up through memory, so a store at or below the load only meets what has been read.
-        (Some(window), false) => is_near(ahead, window),
-        (Some(window), true) => either(is_near(ahead, window), is_near(behind, window)),
-        (None, false) => {
-            either(flow.is(ahead, Order::Lt, from.1), flow.is(behind, Order::Lt, to.1))
-        }
-        // The two ranges end where the loop starts.
-        (None, true) => {
-            let reach = flow.with(Binary::Add, flow.binary(Binary::Add, to.1, from.1), 8);
-            either(flow.is(ahead, Order::Lt, reach), flow.is(behind, Order::Lt, reach))
-        }
+impl fmt::Display for ConditionalStore<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { mask, value, to, counts, .. } = self;
+        write!(f, "store {value} at {to} if {mask}\n{counts}")?;
+        f.write_str(&self.body.code.exprs.listing(&self.roots()))
     }
 }

@@ -3,12 +3,12 @@
 //! Each has a mask, and a change that is the same whether one lane of it is true or many. So the
 //! lanes are gathered at the width of the compare and tested once. Steps may overlap freely.
 
-use super::{Choices, Reduction};
+use super::Forms;
 use crate::llvm::Value;
-use crate::loops::bits::Bits;
-use crate::loops::expr::{Expr, Exprs, Op};
-use crate::loops::widen::{Shape, Step, Widener};
-use crate::policy::{LARGEST_LOOP, REGISTERS_PER_STEP};
+use crate::loops::build::sweep::Reduction;
+use crate::loops::build::widen::{Shape, Step, Widener};
+use crate::loops::expr::{Bits, Expr, Exprs, Op};
+use crate::policy::{MATCH_FUEL, REGISTERS_PER_STEP};
 use crate::region::{Binary, Cast, Order, Predicate, Type};
 
 pub const RULE: &str = "loops-any-all";
@@ -22,12 +22,20 @@ enum Change {
     And(i64),
 }
 
-pub fn recognise(exprs: &mut Exprs, flag: Expr, next: Expr, group: i64) -> Option<Choices> {
-    let mut walk = Walk { exprs, bits: Bits::default(), flag, change: None, fuel: LARGEST_LOOP };
-    let (mask, change) = (walk.changes_if(next)?, walk.change?);
+pub fn recognise(
+    exprs: &mut Exprs,
+    flag: Expr,
+    next: Expr,
+    elements_per_iteration: i64,
+) -> Option<Forms> {
+    let mut finder =
+        ChangeFinder { exprs, bits: Bits::default(), flag, change: None, fuel: MATCH_FUEL };
+    let (mask, change) = (finder.changes_if(next)?, finder.change?);
     let mut masks = exprs.alternatives(mask);
-    masks.sort_by_key(|&mask| exprs.position(mask).map(|position| position * group));
-    let mut masks = exprs.reroll(&masks, group)?;
+    masks.sort_by_key(|&mask| {
+        exprs.position(mask).map(|position| position * elements_per_iteration)
+    });
+    let mut masks = exprs.reroll(&masks, elements_per_iteration)?;
     // The source ignores poison once the flag is set, or when a later test sets it.
     if masks.len() > 1 {
         masks.iter_mut().for_each(|mask| *mask = exprs.freeze(*mask));
@@ -61,16 +69,18 @@ pub fn recognise(exprs: &mut Exprs, flag: Expr, next: Expr, group: i64) -> Optio
             let [lanes, bound] = [lanes, bound].map(|expr| exprs.freeze(expr));
             Box::new(Gather { fold, lanes, predicate, bound, change })
         };
-    Some(Choices {
+    Some(Forms {
         rule: RULE,
-        // One operation for each register is too little to hide its own latency.
+        summary: format!("flag that changes if any {mask}"),
+        // A flag has one operation for each register, so it takes more of them to fill the core.
         registers: 2 * REGISTERS_PER_STEP,
-        stock: (gather(stock), 1),
+        stock: gather(stock),
+        stock_bits: 1,
         ours: ways.into_iter().map(gather).collect(),
     })
 }
 
-struct Walk<'a, 'ir> {
+struct ChangeFinder<'a, 'ir> {
     exprs: &'a mut Exprs<'ir>,
     bits: Bits,
     flag: Expr,
@@ -79,7 +89,7 @@ struct Walk<'a, 'ir> {
     fuel: usize,
 }
 
-impl Walk<'_, '_> {
+impl ChangeFinder<'_, '_> {
     /// The mask under which `value` is the flag changed, and not the flag itself.
     fn changes_if(&mut self, value: Expr) -> Option<Expr> {
         self.fuel = self.fuel.checked_sub(1)?;

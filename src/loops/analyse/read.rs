@@ -1,24 +1,25 @@
 //! Reads the instructions of a loop, or of one block, into expressions.
 
-use super::Refusal;
-use super::expr::{Access, Expr, Exprs, Op};
-use crate::llvm::{Affine, BasicBlock, Host, Instruction, Loop, Opcode, Scev, Shape, Value};
-use crate::policy::{LARGEST_LOOP, LEAST_PACK};
+use crate::llvm::{Affine, BasicBlock, Host, Instruction, Loop, Opcode, Scev, TyKind, Value};
+use crate::loops::expr::{Access, Expr, Exprs, Op};
+use crate::loops::refusal::{Outcome, Refusal, refuse};
+use crate::policy::{DEEPEST_EXPRESSION, LEAST_PACK};
 use crate::region::{self, Binary, InRegion, Type};
 use std::collections::HashMap;
 
 /// Memory that is accessed at constant offsets from `start + stride * iteration`.
+#[derive(Clone)]
 pub struct Array<'ir> {
     pub start: Scev<'ir>,
     pub stride: i64,
-    /// An address in it, as the source computes it; the one at `start`, outside a loop.
+    /// An address in it, as the source computes it. Outside a loop, that is the one at `start`.
     pub pointer: Value<'ir>,
     /// The least alignment that holds for each of its elements.
     pub alignment: u32,
 }
 
 /// Expressions, and the memory that they read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Code<'ir> {
     pub exprs: Exprs<'ir>,
     pub arrays: Vec<Array<'ir>>,
@@ -39,7 +40,7 @@ pub struct Reader<'ir> {
     depth: usize,
 }
 
-const NOT_LANEWISE: Refusal = "it has an operation that is not lane-wise";
+const NOT_LANEWISE: &str = "it has an operation that is not lane-wise";
 
 impl<'ir> Reader<'ir> {
     pub fn new(host: &'ir Host, within: Option<Loop<'ir>>, blocks: Vec<BasicBlock<'ir>>) -> Self {
@@ -57,17 +58,17 @@ impl<'ir> Reader<'ir> {
         self.values.len()
     }
 
-    pub fn read(&mut self, value: Value<'ir>) -> Result<Expr, Refusal> {
+    pub fn read(&mut self, value: Value<'ir>) -> Outcome<'ir, Expr> {
         if let Some(&expr) = self.values.get(&value) {
             return Ok(expr);
         }
         let ty = self.lane_type(value).ok_or("it works on a type that has no vector lanes")?;
         self.depth += 1;
         let read = match self.inside(value) {
-            Some(_) if self.depth > LARGEST_LOOP => Some(Err("it is too large")),
-            // What all the lanes of a block share is no part of any one.
+            Some(_) if self.depth > DEEPEST_EXPRESSION => Some(refuse("it is too large")),
+            // In a block, treat a value with a use for each bit of a word as an invariant.
             Some(_) if self.within.is_none() && value.uses().nth(LEAST_PACK - 1).is_some() => None,
-            Some(inst) => Some(self.instruction(inst, ty))
+            Some(inst) => Some(self.instruction(inst, ty).map_err(|why| why.or_at(inst)))
                 .filter(|read| read.is_ok() || self.within.is_some()),
             None => None,
         };
@@ -82,16 +83,16 @@ impl<'ir> Reader<'ir> {
     }
 
     fn lane_type(&self, value: Value) -> Option<Type> {
-        match value.ty().shape() {
-            Shape::Pointer { address_space: 0 } => {
+        match value.ty().kind() {
+            TyKind::Pointer { address_space: 0 } => {
                 Some(Type::int(self.host.function().pointer_bits()))
             }
-            Shape::Int(..=64) | Shape::Float | Shape::Double => Some(value.ty().describe()),
+            TyKind::Int(..=64) | TyKind::Float | TyKind::Double => Some(value.ty().describe()),
             _ => None,
         }
     }
 
-    fn instruction(&mut self, inst: Instruction<'ir>, ty: Type) -> Result<Expr, Refusal> {
+    fn instruction(&mut self, inst: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
         let affine = self.within.and_then(|within| self.host.affine(within, *inst));
         let Some((start, Affine { step, limit, .. })) =
             affine.filter(|own| own.step != 0).and_then(|own| Some((own.start.as_int()?, own)))
@@ -109,7 +110,7 @@ impl<'ir> Reader<'ir> {
         Ok(self.code.exprs.intern(Op::Induction { start, step }, ty, &[]))
     }
 
-    fn operation(&mut self, inst: Instruction<'ir>, ty: Type) -> Result<Expr, Refusal> {
+    fn operation(&mut self, inst: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
         let name = inst.intrinsic().unwrap_or(inst.opcode_name());
         let (op, arity) = match (name, inst.op::<InRegion>()) {
             ("load", _) => return self.load(inst, ty),
@@ -134,7 +135,7 @@ impl<'ir> Reader<'ir> {
             {
                 (Op::Named(name), 2)
             }
-            _ => return Err(NOT_LANEWISE),
+            _ => return refuse(NOT_LANEWISE),
         };
         let args =
             inst.operands().take(arity).map(|arg| self.read(arg)).collect::<Result<Vec<_>, _>>()?;
@@ -148,7 +149,7 @@ impl<'ir> Reader<'ir> {
         expr
     }
 
-    fn phi(&mut self, phi: Instruction<'ir>, ty: Type) -> Result<Expr, Refusal> {
+    fn phi(&mut self, phi: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
         if phi.block() == self.blocks[0] {
             return Ok(self.code.exprs.intern(Op::Phi(phi), ty, &[]));
         }
@@ -159,10 +160,10 @@ impl<'ir> Reader<'ir> {
             let value = self.read(value)?;
             merged = Some(merged.map_or(value, |other| self.code.exprs.select(edge, value, other)));
         }
-        merged.ok_or(NOT_LANEWISE)
+        merged.ok_or(Refusal::from(NOT_LANEWISE))
     }
 
-    fn load(&mut self, load: Instruction<'ir>, ty: Type) -> Result<Expr, Refusal> {
+    fn load(&mut self, load: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
         let access = self.access(load, load.operand(0), ty)?;
         let is_invariant = self.within.is_some() && self.code.arrays[access.array].stride == 0;
         let op = if is_invariant { Op::InvariantLoad(access) } else { Op::Load(access) };
@@ -177,11 +178,11 @@ impl<'ir> Reader<'ir> {
         inst: Instruction,
         pointer: Value<'ir>,
         ty: Type,
-    ) -> Result<Access, Refusal> {
+    ) -> Outcome<'ir, Access> {
         let alignment =
             inst.plain_alignment().ok_or("it has a volatile, atomic or non-temporal access")?;
         if self.lane_type(pointer).is_none() || !matches!(ty.bits(), 8 | 16 | 32 | 64) {
-            return Err("it accesses an unusual type or address space");
+            return refuse("it accesses an unusual type or address space");
         }
         let (start, stride) = match self.within {
             Some(within) => {

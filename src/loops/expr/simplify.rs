@@ -1,6 +1,6 @@
 //! Builds expressions in one canonical form, with each compare at the width of its data.
 
-use super::expr::{Expr, Exprs, Op};
+use super::{Expr, Exprs, Op};
 use crate::region::{Binary, Cast, Element, Lanes, Order, Predicate, Type};
 
 const MASK: Type = Type { element: Element::Int(1), lanes: Lanes::Scalar };
@@ -199,5 +199,51 @@ impl<'ir> Exprs<'ir> {
             false => self.compare(predicate.swapped(), bound, 0),
         };
         Some(self.select(fits, inside, outside))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ORDERS: [Order; 6] = [Order::Eq, Order::Ne, Order::Lt, Order::Le, Order::Gt, Order::Ge];
+
+    /// The bytes for which `mask` holds.
+    fn members(exprs: &Exprs, mask: Expr, byte: Expr) -> Vec<i64> {
+        let holds =
+            |&value: &i64| exprs.evaluate(mask, |leaf| (leaf == byte).then_some(value)) == Some(-1);
+        (0..256).filter(holds).collect()
+    }
+
+    #[test]
+    fn a_promoted_compare_is_narrowed_and_keeps_its_meaning() {
+        for (cast, signed) in [(Cast::ZExt, false), (Cast::ZExt, true), (Cast::SExt, true)] {
+            for (order, bound) in
+                ORDERS.into_iter().flat_map(|o| [-300, -128, -1, 0, 127, 255, 256].map(|k| (o, k)))
+            {
+                let mut exprs = Exprs::default();
+                let byte = exprs.byte(0);
+                let wide = exprs.make(Op::Cast(cast), Type::int(32), &[byte]);
+                let predicate =
+                    Predicate::new(order, signed && !matches!(order, Order::Eq | Order::Ne));
+                let constant = exprs.constant(Type::int(32), bound);
+                let written = exprs.intern(Op::ICmp(predicate), MASK, &[wide, constant]);
+                let narrowed = exprs.compare(predicate, wide, bound);
+                assert_eq!(exprs.widest(&[narrowed]), 8);
+                assert_eq!(members(&exprs, narrowed, byte), members(&exprs, written, byte));
+            }
+        }
+    }
+
+    #[test]
+    fn a_set_takes_one_compare_for_each_run() {
+        let mut exprs = Exprs::default();
+        let byte = exprs.byte(0);
+        let mask = exprs.one_of(byte, vec![32, 9, 11, 10, 200]);
+        assert_eq!(exprs.alternatives(mask).len(), 3);
+        assert_eq!(members(&exprs, mask, byte), [9, 10, 11, 32, 200]);
+        let others = exprs.not(mask);
+        assert_eq!(members(&exprs, others, byte).len(), 251);
+        assert_eq!(exprs.not(others), mask);
     }
 }

@@ -1,10 +1,10 @@
 //! Turns a loop's branches into masks, and sorts its exits into those that count iterations and
 //! those that look at data.
 
-use super::Refusal;
-use super::expr::Expr;
 use super::read::Reader;
 use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev, Value};
+use crate::loops::expr::Expr;
+use crate::loops::refusal::{Outcome, refuse};
 use crate::policy::LARGEST_SWITCH;
 use std::collections::HashMap;
 
@@ -24,21 +24,21 @@ pub struct Control<'ir> {
 
 pub fn read_control<'ir>(
     host: &'ir Host,
-    of: Loop<'ir>,
+    lp: Loop<'ir>,
     blocks: &[BasicBlock<'ir>],
     reader: &mut Reader<'ir>,
-) -> Result<Control<'ir>, Refusal> {
-    let mut walk = Walk { host, of, reader, control: Control::default() };
-    let latch = of.latch().ok_or("it has several back edges")?;
+) -> Outcome<'ir, Control<'ir>> {
+    let mut state = ControlReader { host, lp, reader, control: Control::default() };
+    let latch = lp.latch().ok_or("it has several back edges")?;
     for (index, &block) in blocks.iter().enumerate() {
-        let exprs = &mut walk.reader.code.exprs;
+        let exprs = &mut state.reader.code.exprs;
         let incoming =
-            blocks[..index].iter().filter_map(|&from| walk.reader.edges.get(&[from, block]));
+            blocks[..index].iter().filter_map(|&from| state.reader.edges.get(&[from, block]));
         let mask = match host.dominates(block, latch) {
             true => exprs.truth(true),
             false => exprs.any(&Vec::from_iter(incoming.copied())),
         };
-        walk.control.masks.insert(block, mask);
+        state.control.masks.insert(block, mask);
 
         let end = block.terminator();
         if !matches!(end.opcode(), Opcode::LLVMBr | Opcode::LLVMSwitch)
@@ -46,7 +46,7 @@ pub fn read_control<'ir>(
                 .successors()
                 .any(|next| blocks[1..index.max(1)].contains(&next) || next == block && index > 0)
         {
-            return Err("its control flow is irregular");
+            return refuse("its control flow is irregular");
         }
         let (mut inside, mut outside) = (Vec::new(), Vec::new());
         for next in block.successors() {
@@ -57,27 +57,27 @@ pub fn read_control<'ir>(
         }
         for &next in &inside {
             let condition = match inside.len() {
-                1 => walk.reader.code.exprs.truth(true),
-                _ => walk.goes_to(end, &[next])?,
+                1 => state.reader.code.exprs.truth(true),
+                _ => state.goes_to(end, &[next])?,
             };
-            let edge = walk.reader.code.exprs.and(mask, condition);
-            walk.reader.edges.insert([block, next], edge);
+            let edge = state.reader.code.exprs.and(mask, condition);
+            state.reader.edges.insert([block, next], edge);
         }
         if outside.is_empty() {
             continue;
         }
         if end.opcode() == Opcode::LLVMSwitch {
-            let condition = walk.goes_to(end, &outside)?;
-            walk.add_exit(mask, condition);
+            let condition = state.goes_to(end, &outside)?;
+            state.add_exit(mask, condition);
         } else if block == latch
-            && let Some(last) = host.latch_count(of)
+            && let Some(last) = host.latch_count(lp)
         {
-            walk.control.last = Some(last);
+            state.control.last = Some(last);
         } else {
-            walk.leaves_if(mask, end.operand(0), block.successors().next() == Some(outside[0]))?;
+            state.leaves_if(mask, end.operand(0), block.successors().next() == Some(outside[0]))?;
         }
     }
-    Ok(walk.control)
+    Ok(state.control)
 }
 
 /// Reads `value` as another rotated to the left, which is how LLVM makes a switch dense.
@@ -89,20 +89,20 @@ fn without_rotation(value: Value) -> Option<(Value, u32)> {
     Some((rotation.operand(0), turn % value.ty().describe().bits()))
 }
 
-struct Walk<'a, 'ir> {
+struct ControlReader<'a, 'ir> {
     host: &'ir Host,
-    of: Loop<'ir>,
+    lp: Loop<'ir>,
     reader: &'a mut Reader<'ir>,
     control: Control<'ir>,
 }
 
-impl<'ir> Walk<'_, 'ir> {
+impl<'ir> ControlReader<'_, 'ir> {
     /// The condition under which the terminator `end` goes to one of `targets`.
     fn goes_to(
         &mut self,
         end: Instruction<'ir>,
         targets: &[BasicBlock<'ir>],
-    ) -> Result<Expr, Refusal> {
+    ) -> Outcome<'ir, Expr> {
         let (tested, turn) = without_rotation(end.operand(0))
             .filter(|_| end.opcode() == Opcode::LLVMSwitch)
             .unwrap_or((end.operand(0), 0));
@@ -123,18 +123,13 @@ impl<'ir> Walk<'_, 'ir> {
         let values = cases.filter_map(|(value, _)| value.as_int()).map(turned_back).collect();
         let is_exception = exprs.one_of(tested, values);
         if exprs.alternatives(is_exception).len() > LARGEST_SWITCH {
-            return Err("it has a switch with too many cases");
+            return refuse("it has a switch with too many cases");
         }
         Ok(if is_first { exprs.not(is_exception) } else { is_exception })
     }
 
     /// Notes that a block leaves if `condition` is `outcome`. One branch may join both sorts of exit.
-    fn leaves_if(
-        &mut self,
-        mask: Expr,
-        condition: Value<'ir>,
-        outcome: bool,
-    ) -> Result<(), Refusal> {
+    fn leaves_if(&mut self, mask: Expr, condition: Value<'ir>, outcome: bool) -> Outcome<'ir, ()> {
         if let Some(inst) = self.reader.inside(condition) {
             let operands = Vec::from_iter(inst.operands());
             let is = |value: Value, truth: bool| value.as_int() == Some(-i64::from(truth));
@@ -147,7 +142,7 @@ impl<'ir> Walk<'_, 'ir> {
             if let Some(parts) = parts.filter(|_| inst.uses().nth(1).is_none()) {
                 return parts.into_iter().try_for_each(|part| self.leaves_if(mask, part, outcome));
             }
-            if let Some(limit) = self.host.iterations_before(self.of, inst, outcome) {
+            if let Some(limit) = self.host.iterations_before(self.lp, inst, outcome) {
                 self.control.limits.push(limit);
                 return Ok(());
             }

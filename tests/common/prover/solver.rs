@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::rc::Rc;
 
-use crate::term::{BOOL, Chooser, Node, Term};
+use super::term::{BOOL, Chooser, Node, Term};
 
 /// Milliseconds after which z3 gives up: only there so that a test fails rather than hangs.
 const PATIENCE: u32 = 120_000;

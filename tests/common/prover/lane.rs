@@ -1,6 +1,6 @@
 //! What the language reference says of each operation on one lane.
 
-use crate::term::{BOOL, Term};
+use super::term::{BOOL, Term};
 
 #[derive(Clone)]
 pub struct Lane {

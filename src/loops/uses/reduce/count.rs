@@ -3,13 +3,13 @@
 //! The vectoriser widens each mask to the counter's width. Here masks are added up at the width of
 //! the compare, and the sums are widened before a lane can overflow; or their bits are counted.
 
-use super::{Choices, Reduction};
+use super::Forms;
 use crate::llvm::Value;
-use crate::loops::bitmask::lanes_of;
-use crate::loops::bits::Bits;
-use crate::loops::expr::{Expr, Exprs, Op};
-use crate::loops::widen::{Shape, Step, Widener};
-use crate::policy::{LARGEST_LOOP, REGISTERS_PER_STEP};
+use crate::loops::build::bitmask::lanes_of;
+use crate::loops::build::sweep::Reduction;
+use crate::loops::build::widen::{Shape, Step, Widener};
+use crate::loops::expr::{Bits, Expr, Exprs, Op};
+use crate::policy::{MATCH_FUEL, REGISTERS_PER_STEP};
 use crate::region::{Binary, Cast, Lanes, Type};
 
 pub const RULE: &str = "loops-count";
@@ -18,12 +18,20 @@ pub const RULE: &str = "loops-count";
 type Term = (Expr, i64);
 
 /// Reads `next` as `counter` plus terms.
-pub fn recognise(exprs: &mut Exprs, counter: Expr, next: Expr, group: i64) -> Option<Choices> {
-    let mut walk = Walk { exprs, bits: Bits::default(), counter, fuel: LARGEST_LOOP };
-    let mut terms = walk.increase(next)?;
-    if group.abs() > 1 {
-        terms.sort_by_key(|&(mask, _)| exprs.position(mask).map(|position| position * group));
-        let masks = exprs.reroll(&Vec::from_iter(terms.iter().map(|term| term.0)), group)?;
+pub fn recognise(
+    exprs: &mut Exprs,
+    counter: Expr,
+    next: Expr,
+    elements_per_iteration: i64,
+) -> Option<Forms> {
+    let mut finder = TermFinder { exprs, bits: Bits::default(), counter, fuel: MATCH_FUEL };
+    let mut terms = finder.increase(next)?;
+    if elements_per_iteration.abs() > 1 {
+        terms.sort_by_key(|&(mask, _)| {
+            exprs.position(mask).map(|position| position * elements_per_iteration)
+        });
+        let masks = exprs
+            .reroll(&Vec::from_iter(terms.iter().map(|term| term.0)), elements_per_iteration)?;
         terms
             .iter()
             .enumerate()
@@ -35,15 +43,19 @@ pub fn recognise(exprs: &mut Exprs, counter: Expr, next: Expr, group: i64) -> Op
     (1..=REGISTERS_PER_STEP as usize).contains(&terms.len()).then_some(())?;
     let (narrow, wide) = (exprs.widest(&masks), exprs[counter].ty.bits());
     let in_lanes = |bits| Box::new(InLanes { terms: terms.clone(), bits, counter_bits: wide });
-    Some(Choices {
+    Some(Forms {
         rule: RULE,
+        summary: terms
+            .iter()
+            .fold("count".into(), |text, (mask, weight)| format!("{text} + {weight} if {mask}")),
         registers: REGISTERS_PER_STEP,
         ours: vec![in_lanes(narrow), Box::new(InBits { terms: terms.clone() })],
-        stock: (in_lanes(wide.max(8)), wide),
+        stock: in_lanes(wide.max(8)),
+        stock_bits: wide,
     })
 }
 
-struct Walk<'a, 'ir> {
+struct TermFinder<'a, 'ir> {
     exprs: &'a mut Exprs<'ir>,
     bits: Bits,
     counter: Expr,
@@ -51,7 +63,7 @@ struct Walk<'a, 'ir> {
     fuel: usize,
 }
 
-impl Walk<'_, '_> {
+impl TermFinder<'_, '_> {
     /// The terms by which `sum` exceeds the counter.
     fn increase(&mut self, sum: Expr) -> Option<Vec<Term>> {
         self.fuel = self.fuel.checked_sub(1)?;
@@ -189,7 +201,7 @@ impl Reduction for InLanes {
             // Adding neighbours doubles the width of the lanes within one register.
             while let bits = lanes.ty().describe().bits()
                 && widener
-                    .confined_to
+                    .max_vector_bits
                     .is_some_and(|register| lanes_of(lanes) * self.total_bits() > register)
             {
                 let pairs = flow.cast(

@@ -3,10 +3,11 @@
 //! A *position* counts elements in the order that the loop visits them. The lanes of a vector are
 //! always in memory order, so in a loop that goes backwards the first position is the last lane.
 
-use super::expr::{Access, Expr, Exprs, Op};
+use super::Choice;
 use super::flow::{Flow, Length};
-use super::read::Code;
-use crate::llvm::{Builder, Function, Instruction, Shape as Kind, Value};
+use crate::llvm::{Builder, Function, Instruction, TyKind, Value};
+use crate::loops::analyse::read::Code;
+use crate::loops::expr::{Access, Expr, Exprs, Op};
 use crate::probe::Bugs;
 use crate::region::{Binary, Constant, Lanes, Order, Predicate, Type};
 use std::cell::RefCell;
@@ -47,10 +48,10 @@ pub struct Widener<'a, 'ir> {
     pub big_endian: bool,
     /// The type of a position.
     pub index: Type,
-    /// If set, the size of a register, which no vector may exceed even on its way to a bitmask or a
-    /// sum. Otherwise the back end is given wider ones to take apart. Either can be the cheaper.
-    /// A bitmask's order is then also changed in the integer, and not in the mask.
-    pub confined_to: Option<u32>,
+    /// If set, no vector is wider than this, even on its way to a bitmask or a sum, and a bitmask is
+    /// reordered as an integer. Otherwise the back end gets wider vectors to take apart, and a
+    /// shuffle of the mask. Either can be the cheaper.
+    pub max_vector_bits: Option<u32>,
     pub longest_bitmask: Option<u32>,
     pub length: Length,
     /// Builds invariants, ahead of all the steps.
@@ -65,6 +66,7 @@ impl<'a, 'ir> Widener<'a, 'ir> {
         starts: Vec<Value<'ir>>,
         backwards: bool,
         set_up: Instruction<'ir>,
+        choice: Choice,
     ) -> Self {
         let function: Function = set_up.block().function();
         let (flow, hoisted) = (Flow::new(function), Builder::new(function));
@@ -78,9 +80,9 @@ impl<'a, 'ir> Widener<'a, 'ir> {
             backwards,
             big_endian,
             index,
-            confined_to: None,
+            max_vector_bits: choice.variant.max_vector_bits,
             longest_bitmask: Bugs::longest_bitmask(function),
-            length: Length::default(),
+            length: choice.length,
             hoisted,
             invariants: RefCell::default(),
         }
@@ -104,7 +106,7 @@ impl<'a, 'ir> Widener<'a, 'ir> {
         let value = match node.op {
             _ if shape.lanes > 1 => broadcast(builder, self.invariant(expr, Shape::SCALAR), shape),
             Op::Constant(value) => builder.splat(node.ty, value),
-            Op::Invariant(value) if matches!(value.ty().shape(), Kind::Pointer { .. }) => {
+            Op::Invariant(value) if matches!(value.ty().kind(), TyKind::Pointer { .. }) => {
                 builder.by_name("ptrtoint", &[value], node.ty)
             }
             Op::Invariant(value) => value,
@@ -244,7 +246,7 @@ fn operate<'ir>(builder: &Builder<'ir>, op: Op, ty: Type, args: &[Value]) -> Val
         (Op::FCmp(outcomes), &[a, b]) => builder.fcmp(outcomes, a, b),
         (Op::Select, &[c, x, y]) => builder.select(c, x, y),
         (Op::Named(name), _) => builder.by_name(name, args, ty),
-        _ => unreachable!("a recipe has only lane-wise expressions"),
+        _ => unreachable!("only lane-wise expressions are widened"),
     }
 }
 

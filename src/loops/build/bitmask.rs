@@ -8,8 +8,10 @@ impl<'ir> Step<'_, 'ir> {
     /// An integer with the lane `lane(bit)` of `masks` in each of its bits.
     pub fn bitmask(&self, masks: &[Value<'ir>], lane: impl Fn(u32) -> u32) -> Value<'ir> {
         let Widener { flow, big_endian, .. } = self.widener;
-        let masks =
-            self.widener.confined_to.map_or(masks.to_vec(), |register| self.pack(masks, register));
+        let masks = self
+            .widener
+            .max_vector_bits
+            .map_or(masks.to_vec(), |register| self.pack(masks, register));
         let mut all = flow.tree(&masks, |a, b| shuffle(flow, a, b, (0..2 * lanes_of(a)).collect()));
         let size = lanes_of(all);
         // On a big-endian target a bitcast puts the first lane in the highest bit.
@@ -17,7 +19,7 @@ impl<'ir> Step<'_, 'ir> {
             Vec::from_iter((0..size).map(|at| lane(if *big_endian { size - 1 - at } else { at })));
         // Some targets shuffle a mask lane by lane, and do better to move the bits of the integer.
         let is_swaps = (0..).zip(&order).all(|(at, &lane)| at ^ order[0] == lane);
-        let swaps = if is_swaps && self.widener.confined_to.is_some() { order[0] } else { 0 };
+        let swaps = if is_swaps && self.widener.max_vector_bits.is_some() { order[0] } else { 0 };
         if swaps == 0 && !order.is_sorted() {
             all = shuffle(flow, all, all.ty().poison(), order);
         }

@@ -1,39 +1,68 @@
 //! Finds words that straight-line code packs bit by bit, as LLVM leaves a short loop.
 
-use super::bits::Bits;
-use super::layout::Variant;
-use super::read::{Code, Reader};
-use super::uses::pack::Word;
-use super::widen::Widener;
+use super::word::{self, Word};
+use super::{Recipe, Use, growth};
 use crate::llvm::{BasicBlock, Host, Instruction, Opcode};
-use crate::policy::{BLOCK_READINGS, LARGEST_LOOP, LEAST_PACK};
+use crate::loops::analyse::lanes::lanes;
+use crate::loops::analyse::read::{Code, Reader};
+use crate::loops::build::Choice;
+use crate::loops::build::sweep::Tiers;
+use crate::loops::build::widen::{Shape, Widener};
+use crate::loops::expr::Bits;
+use crate::loops::price::{Priced, Pricer, Quote};
+use crate::loops::refusal::Outcome;
+use crate::policy::{BLOCK_READINGS, LEAST_PACK, LONGEST_RUN};
 use std::collections::HashSet;
+use std::fmt;
 
-/// A word, and the instruction that finishes it.
-pub struct Unrolled<'ir> {
-    pub root: Instruction<'ir>,
-    pub word: Word,
-    pub code: Code<'ir>,
+struct Unrolled<'ir> {
+    host: &'ir Host,
+    /// The instruction that finishes the word.
+    root: Instruction<'ir>,
+    word: Word,
+    code: Code<'ir>,
+    shape: Shape,
 }
 
-impl<'ir> Unrolled<'ir> {
-    pub fn replace(&self, host: &'ir Host, lanes: u32, variant: Variant) {
+impl Use for Unrolled<'_> {
+    fn rules(&self) -> Vec<&'static str> {
+        vec![word::RULE]
+    }
+
+    fn growth(&self) -> usize {
+        growth(&self.code.exprs, &[self.word.mask], Tiers::only(self.shape))
+    }
+
+    fn price(&self, pricer: &mut Pricer) -> Priced<Quote> {
+        self.word.price(pricer, &self.code, self.shape)
+    }
+
+    fn build(&self, choice: Choice) {
         let arrays = self.code.arrays.iter().map(|array| array.pointer).collect();
-        let mut widener = Widener::new(&self.code, arrays, false, self.root);
-        widener.confined_to = variant.confined_to;
+        let widener = Widener::new(&self.code, arrays, false, self.root, choice);
         widener.flow.insert_before(self.root);
         widener.flow.locate_at(self.root);
-        self.root.replace_with(self.word.build(&widener, lanes));
-        host.body.suspect(self.root);
+        self.root.replace_with(self.word.build(&widener, self.shape.lanes));
+        self.host.body.suspect(self.root);
     }
 }
 
-pub fn find<'ir>(host: &'ir Host, block: BasicBlock<'ir>) -> Vec<Unrolled<'ir>> {
+impl fmt::Display for Unrolled<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}\n{}", self.word, self.code.exprs.listing(&[self.word.mask]))
+    }
+}
+
+/// The words that `block` packs, each by its last instruction.
+pub fn find<'ir>(
+    host: &'ir Host,
+    block: BasicBlock<'ir>,
+) -> Vec<(Instruction<'ir>, Outcome<'ir, Recipe<'ir>>)> {
     let instructions = Vec::from_iter(block.instructions());
     // The vector loads take the place of the last instruction, so nothing may write in between.
     let runs = instructions.split(|inst| inst.has_side_effects() && !inst.is_hint());
     let mut found = Vec::new();
-    for run in runs.filter(|run| run.len() <= LARGEST_LOOP) {
+    for run in runs.filter(|run| run.len() <= LONGEST_RUN) {
         let count = |test: fn(&&Instruction) -> bool| run.iter().filter(test).count();
         if count(|inst| inst.opcode() == Opcode::LLVMLoad) < LEAST_PACK
             || count(|inst| joins_bits(inst)) < LEAST_PACK - 1
@@ -58,8 +87,12 @@ pub fn find<'ir>(host: &'ir Host, block: BasicBlock<'ir>) -> Vec<Unrolled<'ir>> 
             let Ok(value) = value else { continue };
             let Reader { mut code, loads, .. } = reader;
             let word = Word::recognise(&mut code.exprs, &mut Bits::default(), value);
-            let word = word.filter(|_| loads.iter().all(|load| run.contains(&load.1)));
-            found.extend(word.map(|word| Unrolled { root, word, code }));
+            if let Some(word) = word.filter(|_| loads.iter().all(|load| run.contains(&load.1))) {
+                let shape = lanes(host, &code.exprs, &[word.mask])
+                    .map(|lanes| Shape::of(word.size(), lanes));
+                let recipe = |shape| Box::new(Unrolled { host, root, word, code, shape }) as Recipe;
+                found.push((root, shape.map(recipe)));
+            }
         }
     }
     found

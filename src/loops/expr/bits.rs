@@ -3,7 +3,7 @@
 //! This sees through the disguises of a comparison: `x >> 7` on a byte is `x < 0`, and
 //! `w | (c ? 4 : 0)`, `w + (c << 2)` and `c ? w | 4 : w` all put `c` in bit 2.
 
-use super::expr::{Expr, Exprs, Op};
+use super::{Expr, Exprs, Op};
 use crate::region::{Binary, Cast, Order, Predicate};
 use std::collections::HashMap;
 
@@ -132,5 +132,44 @@ impl Exprs<'_> {
         let bit = self.constant(ty, 1 << position);
         let masked = self.binary(Binary::And, x, bit);
         self.compare(Predicate::NE, masked, 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::region::Type;
+
+    #[test]
+    fn a_shifted_sign_is_a_compare() {
+        let mut exprs = Exprs::default();
+        let (byte, seven) = (exprs.byte(0), exprs.constant(Type::int(8), 7));
+        let is_negative = exprs.compare(Predicate::new(Order::Lt, true), byte, 0);
+        for (shift, value) in [(Binary::LShr, 1), (Binary::AShr, 255)] {
+            let shifted = exprs.binary(shift, byte, seven);
+            assert_eq!(Bits::default().as_flag(&mut exprs, shifted), Some((is_negative, value)));
+        }
+        assert_eq!(Bits::default().as_flag(&mut exprs, byte), None);
+    }
+
+    #[test]
+    fn a_sum_is_followed_only_while_it_cannot_carry() {
+        let mut exprs = Exprs::default();
+        let [first, second] = [0, 1].map(|offset| {
+            let byte = exprs.byte(offset);
+            exprs.compare(Predicate::EQ, byte, 0)
+        });
+        let mut weighed = |mask, weight| {
+            let arms = [weight, 0].map(|value| exprs.constant(Type::int(8), value));
+            exprs.select(mask, arms[0], arms[1])
+        };
+        let (one, four, another_one) = (weighed(first, 1), weighed(second, 4), weighed(second, 1));
+        let [apart, together] =
+            [four, another_one].map(|term| exprs.binary(Binary::Add, one, term));
+        let mut bits = Bits::default();
+        assert!(
+            bits.of(&mut exprs, apart)[..4] == [Bit::Of(first, 0), ZERO, Bit::Of(second, 0), ZERO]
+        );
+        assert!(bits.of(&mut exprs, together)[1] == Bit::Of(together, 1));
     }
 }

@@ -1,5 +1,13 @@
 //! What one iteration computes from its loads, as a graph in which equal expressions are one node.
 
+mod bits;
+#[cfg(test)]
+mod evaluate;
+mod print;
+mod simplify;
+
+pub use bits::{Bit, Bits, ZERO};
+
 use crate::llvm::{Instruction, Value};
 use crate::region::{Binary, Cast, Predicate, Type};
 use std::collections::{BTreeSet, HashMap};
@@ -15,7 +23,8 @@ pub struct Access {
     pub offset: i64,
 }
 
-/// No operation has flags, so none makes poison of a lane that the source would not have reached.
+/// The source's `nsw`, `exact` and the like are dropped. Vector code computes lanes that the source
+/// would not have reached, and a flag could make poison of those.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Op<'ir> {
     /// Sign-extended, so that true is -1.
@@ -35,7 +44,7 @@ pub enum Op<'ir> {
     Cast(Cast),
     ICmp(Predicate),
     FCmp(u32),
-    /// Also the `and` and `or` of masks, which so stop poison in their second operand.
+    /// The `and` and `or` of masks are selects too, so poison in the second operand does not spread.
     Select,
     /// An operation that is only copied, by LLVM's name for it.
     Named(&'static str),
@@ -52,11 +61,11 @@ pub struct Node<'ir> {
     pub recurs: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Exprs<'ir> {
     nodes: Vec<Node<'ir>>,
     known: HashMap<Node<'ir>, Expr>,
-    pub(super) complements: HashMap<Expr, Expr>,
+    complements: HashMap<Expr, Expr>,
 }
 
 impl<'ir> Index<Expr> for Exprs<'ir> {
@@ -155,6 +164,11 @@ impl<'ir> Exprs<'ir> {
         new[&root]
     }
 
+    /// `root` with `new` in place of the leaf `old`.
+    pub fn replace(&mut self, root: Expr, old: Expr, new: Expr) -> Expr {
+        self.rebuild(root, 0, |_, leaf| if leaf == old { new } else { leaf })
+    }
+
     pub fn shift(&mut self, root: Expr, elements: i64) -> Expr {
         self.rebuild(root, elements, |_, leaf| leaf)
     }
@@ -183,20 +197,56 @@ impl<'ir> Exprs<'ir> {
         found
     }
 
-    /// If `list` is `|group|` copies of its start, each an element further on, that start. A negative
-    /// group goes down in memory.
-    pub fn reroll(&mut self, list: &[Expr], group: i64) -> Option<Vec<Expr>> {
-        let copies = group.unsigned_abs() as usize;
+    /// Undoes unrolling. If `list` is `copies` repeats of its start, each an element further on,
+    /// returns that start. A negative number of copies goes down in memory.
+    pub fn reroll(&mut self, list: &[Expr], copies: i64) -> Option<Vec<Expr>> {
+        let count = copies.unsigned_abs() as usize;
         let first =
-            list.get(..list.len() / copies).filter(|first| first.len() * copies == list.len())?;
+            list.get(..list.len() / count).filter(|first| first.len() * count == list.len())?;
         let mut expected =
-            (0..group.abs()).flat_map(|copy| first.iter().map(move |&expr| (expr, copy)));
+            (0..copies.abs()).flat_map(|copy| first.iter().map(move |&expr| (expr, copy)));
         list.iter()
             .all(|&own| {
                 expected
                     .next()
-                    .is_some_and(|(expr, copy)| own == self.shift(expr, copy * group.signum()))
+                    .is_some_and(|(expr, copy)| own == self.shift(expr, copy * copies.signum()))
             })
             .then(|| first.to_vec())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Exprs<'_> {
+        /// The byte at `offset` in the first array.
+        pub fn byte(&mut self, offset: i64) -> Expr {
+            self.intern(Op::Load(Access { array: 0, offset }), Type::int(8), &[])
+        }
+    }
+
+    #[test]
+    fn unrolled_tests_reroll_in_their_own_direction_only() {
+        let mut exprs = Exprs::default();
+        let tests = [0, 1, 2, 3].map(|offset| {
+            let byte = exprs.byte(offset);
+            exprs.compare(Predicate::EQ, byte, 10)
+        });
+        assert_eq!(exprs.reroll(&tests, 4), Some(vec![tests[0]]));
+        assert_eq!(exprs.reroll(&[tests[1], tests[0]], -2), Some(vec![tests[1]]));
+        assert_eq!(exprs.reroll(&tests, -4), None);
+        assert_eq!(exprs.reroll(&[tests[0], tests[2]], 2), None);
+    }
+
+    #[test]
+    fn a_listing_has_operands_first_and_constants_in_place() {
+        let mut exprs = Exprs::default();
+        let byte = exprs.byte(2);
+        let test = exprs.compare(Predicate::EQ, byte, 10);
+        assert_eq!(
+            exprs.listing(&[test]),
+            "  %0 = i8 load of array 0, byte 2\n  %2 = i1 icmp eq %0, 10\n"
+        );
     }
 }

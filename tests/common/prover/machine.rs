@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::ir::{Block, Element, Function, Instruction, Operand, Type};
-use crate::lane::{Lane, count_zeros, evaluate};
-use crate::term::{BOOL, Chooser, Term};
+use super::ir::{Block, Element, Function, Instruction, Operand, Type};
+use super::lane::{Lane, count_zeros, evaluate};
+use super::term::{BOOL, Chooser, Term};
 
 pub type Value = Vec<Lane>;
 

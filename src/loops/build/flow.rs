@@ -1,20 +1,48 @@
 //! Builds control flow from labels that take arguments, which become their phis.
 
-use crate::llvm::{BasicBlock, Builder, Function, Instruction, LoopKey, Value};
+use crate::llvm::{BasicBlock, Builder, Function, TyKind, Value};
+use crate::loops::analyse::eligible::{IS_VECTORIZED, UNROLL_DISABLE};
+use crate::policy::MINOR_LOOP;
 use crate::region::{Binary, Cast, Order, Predicate, Type};
-use std::cell::RefCell;
 use std::ops::Deref;
 
 pub struct Flow<'ir> {
     function: Function<'ir>,
     builder: Builder<'ir>,
-    /// The loops built so far that mostly go round again.
-    pub long_loops: RefCell<Vec<LoopKey>>,
 }
 
-pub struct Label<'ir> {
+/// Values that travel together from block to block.
+pub trait State<'ir>: Clone {
+    fn slots(&mut self) -> Vec<&mut Value<'ir>>;
+}
+
+impl<'ir> State<'ir> for () {
+    fn slots(&mut self) -> Vec<&mut Value<'ir>> {
+        Vec::new()
+    }
+}
+
+impl<'ir> State<'ir> for Value<'ir> {
+    fn slots(&mut self) -> Vec<&mut Value<'ir>> {
+        vec![self]
+    }
+}
+
+impl<'ir, S: State<'ir>> State<'ir> for Vec<S> {
+    fn slots(&mut self) -> Vec<&mut Value<'ir>> {
+        self.iter_mut().flat_map(S::slots).collect()
+    }
+}
+
+impl<'ir, A: State<'ir>, B: State<'ir>> State<'ir> for (A, B) {
+    fn slots(&mut self) -> Vec<&mut Value<'ir>> {
+        self.0.slots().into_iter().chain(self.1.slots()).collect()
+    }
+}
+
+pub struct Label<'ir, S = ()> {
     pub block: BasicBlock<'ir>,
-    phis: Vec<Instruction<'ir>>,
+    phis: S,
 }
 
 /// How often a branch is taken, and how often not.
@@ -27,7 +55,7 @@ impl Taken {
     pub const MOSTLY: Self = Self([15, 1]);
 }
 
-/// The elements that a loop takes each time that it is entered, if a profile tells.
+/// The iterations or elements that a loop takes each time that it is entered, if a profile tells.
 #[derive(Clone, Copy, Default)]
 pub struct Length(pub Option<u32>);
 
@@ -49,10 +77,15 @@ impl Length {
         Taken([1, self.0.unwrap_or(0).max(Taken::SELDOM.0[1])])
     }
 
-    /// For the back edge of a loop that takes `elements` at a time, and is at least as likely as `least`.
+    /// For the back edge of a loop that takes `elements` at a time. It is no less likely than `least`.
     pub fn repeats(self, elements: u32, least: Taken) -> Taken {
         let trips = self.0.unwrap_or(0) / elements;
         if trips > least.0[0] { Taken([trips, 1]) } else { least }
+    }
+
+    /// In elements, where this is in iterations of so many each.
+    pub fn times(self, elements: u32) -> Self {
+        Self(self.0.map(|length| length.saturating_mul(elements)))
     }
 
     /// The part of it that a loop gets which stops after `elements`.
@@ -71,69 +104,90 @@ impl<'ir> Deref for Flow<'ir> {
 
 impl<'ir> Flow<'ir> {
     pub fn new(function: Function<'ir>) -> Self {
-        Self { function, builder: Builder::new(function), long_loops: RefCell::default() }
+        Self { function, builder: Builder::new(function) }
     }
 
     /// A label whose arguments have the types of `like`.
-    pub fn label(&self, name: &str, like: &[Value]) -> Label<'ir> {
+    pub fn label<S: State<'ir>>(&self, name: &str, like: &S) -> Label<'ir, S> {
         let block = self.function.append_block();
         block.as_value().set_name(name);
-        let builder = Builder::new(self.function);
+        let (builder, mut phis) = (Builder::new(self.function), like.clone());
         builder.append_to(block);
-        Label { block, phis: like.iter().map(|value| builder.phi(value.ty())).collect() }
+        phis.slots().into_iter().for_each(|slot| *slot = *builder.phi(slot.ty()));
+        Label { block, phis }
     }
 
     /// Goes on building at `label`. Returns its arguments.
-    pub fn enter(&self, label: &Label<'ir>) -> Vec<Value<'ir>> {
+    pub fn enter<S: State<'ir>>(&self, label: &Label<'ir, S>) -> S {
         self.append_to(label.block);
-        label.phis.iter().map(|phi| **phi).collect()
+        label.phis.clone()
     }
 
-    pub fn goto(&self, label: &Label, args: &[Value]) {
+    pub fn goto<S: State<'ir>>(&self, label: &Label<'ir, S>, args: &S) {
         self.pass(label, args);
         self.jump(label.block);
     }
 
     /// Goes on building where `condition` is false.
-    pub fn goto_if(&self, condition: Value, taken: Taken, label: &Label, args: &[Value]) {
+    pub fn goto_if<S: State<'ir>>(
+        &self,
+        condition: Value,
+        taken: Taken,
+        label: &Label<'ir, S>,
+        args: &S,
+    ) {
         let next = self.function.append_block();
         self.pass(label, args);
         self.branch(condition, [label.block, next], taken.0);
         self.append_to(next);
     }
 
-    fn pass(&self, label: &Label, args: &[Value]) {
-        assert!(label.phis.len() == args.len());
-        for (phi, &arg) in label.phis.iter().zip(args) {
-            phi.add_incoming(arg, self.current_block());
+    /// The same for the back edge of a loop, which LLVM is then to leave as it is.
+    pub fn go_back_if<S: State<'ir>>(
+        &self,
+        condition: Value,
+        taken: Taken,
+        header: &Label<'ir, S>,
+        args: &S,
+    ) {
+        let latch = self.current_block();
+        self.goto_if(condition, taken, header, args);
+        let minor = (taken.0[0] < Taken::MOSTLY.0[0]).then_some(MINOR_LOOP);
+        for hint in [IS_VECTORIZED, UNROLL_DISABLE].into_iter().chain(minor) {
+            latch.terminator().add_loop_hint(hint);
+        }
+    }
+
+    fn pass<S: State<'ir>>(&self, label: &Label<'ir, S>, args: &S) {
+        let (mut phis, mut args) = (label.phis.clone(), args.clone());
+        assert!(phis.slots().len() == args.slots().len());
+        for (phi, arg) in phis.slots().into_iter().zip(args.slots()) {
+            phi.as_instruction().expect("it is a phi").add_incoming(*arg, self.current_block());
         }
     }
 
     /// `do { body(state) } while (…)`, where the body returns the condition.
-    pub fn repeat(
+    pub fn repeat<S: State<'ir>>(
         &self,
         name: &str,
         taken: Taken,
-        state: &mut Vec<Value<'ir>>,
-        body: impl FnOnce(&mut Vec<Value<'ir>>) -> Value<'ir>,
+        state: &mut S,
+        body: impl FnOnce(&mut S) -> Value<'ir>,
     ) {
         let header = self.label(name, state);
-        if taken.0[0] >= Taken::MOSTLY.0[0] {
-            self.long_loops.borrow_mut().push(LoopKey::of(header.block));
-        }
         self.goto(&header, state);
         *state = self.enter(&header);
         let again = body(state);
-        self.goto_if(again, taken, &header, state);
+        self.go_back_if(again, taken, &header, state);
     }
 
-    /// `if (!skip) body(state)`.
-    pub fn unless(
+    /// `if (!skip) body(state)`, where `taken` is how often it is skipped.
+    pub fn unless<S: State<'ir>>(
         &self,
         skip: Value,
         taken: Taken,
-        state: &mut Vec<Value<'ir>>,
-        body: impl FnOnce(&mut Vec<Value<'ir>>),
+        state: &mut S,
+        body: impl FnOnce(&mut S),
     ) {
         let join = self.label("", state);
         self.goto_if(skip, taken, &join, state);
@@ -145,6 +199,15 @@ impl<'ir> Flow<'ir> {
     /// `value` and a constant of its type.
     pub fn with(&self, kind: Binary, value: Value, constant: impl Into<i64>) -> Value<'ir> {
         self.binary(kind, value, self.splat(value.ty().describe(), constant.into()))
+    }
+
+    /// `start + step * iterations`, where `start` is an integer or a pointer.
+    pub fn advance(&self, start: Value<'ir>, step: i64, iterations: Value<'ir>) -> Value<'ir> {
+        let distance = |bits| self.with(Binary::Mul, self.resize(iterations, bits), step);
+        match start.ty().kind() {
+            TyKind::Int(bits) => self.binary(Binary::Add, start, distance(bits)),
+            _ => self.offset(start, distance(self.function.pointer_bits())),
+        }
     }
 
     /// An unsigned comparison.

@@ -1,0 +1,8 @@
+//! Finds out what a loop does. Nothing here changes the function, or knows how a mask is used.
+
+pub mod access;
+pub mod body;
+mod control;
+pub mod eligible;
+pub mod lanes;
+pub mod read;
