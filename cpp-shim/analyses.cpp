@@ -57,6 +57,10 @@ bool polarityHasMaskedStore(Host H, Type *T, unsigned Alignment) {
   return hasMaskedStore(get<TargetIRAnalysis>(H), T, Align(Alignment));
 }
 
+bool polarityHasCompress(Host H, Type *T) {
+  return get<TargetIRAnalysis>(H).isLegalMaskedCompressStore(T, Align(8));
+}
+
 bool polarityHasExactVectorFloats(Host H) {
   return !get<TargetIRAnalysis>(H).isFPVectorizationPotentiallyUnsafe();
 }
@@ -71,6 +75,10 @@ int polarityKnownSign(Host H, Value *V, Instruction *At) {
 
 uint64_t polarityBlockFrequency(Host H, BasicBlock *BB) {
   return get<BlockFrequencyAnalysis>(H).getBlockFreq(BB).getFrequency();
+}
+
+uint64_t polarityProfileCount(Host H, BasicBlock *BB) {
+  return get<BlockFrequencyAnalysis>(H).getBlockProfileCount(BB).value_or(0);
 }
 
 const Loop *polarityInnermostLoop(Host H, BasicBlock *BB) {

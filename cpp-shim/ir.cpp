@@ -3,7 +3,9 @@
 #include "ffi.h"
 #include "versions.h"
 
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -13,6 +15,13 @@
 
 using namespace llvm;
 using namespace polarity;
+
+extern "C" {
+struct ScaledIndex {
+  Value *Index;
+  int64_t Scale;
+};
+}
 
 namespace {
 /// Declares in a module the globals that a constant from another one names.
@@ -84,17 +93,50 @@ void polarityDemangle(Text Symbol, Sink<Text> Out) {
   Out(Text::of(demangle(Symbol.ref())));
 }
 
-/// The base of a GEP that adds a constant `Offset`, or else null.
-Value *polarityConstantOffset(Module *M, Value *Address, int64_t *Offset) {
+/// The base of a scalar GEP, or else null. It adds `Bytes` and each of `Terms`.
+Value *polarityOffsets(Module *M, Value *Address, int64_t *Bytes,
+                       Sink<ScaledIndex> Terms) {
   auto *GEP = dyn_cast<GEPOperator>(Address);
-  if (!GEP)
-    return nullptr;
   const DataLayout &DL = M->getDataLayout();
-  APInt Bytes(DL.getIndexTypeSizeInBits(GEP->getType()), 0);
-  if (!GEP->accumulateConstantOffset(DL, Bytes))
+  if (!GEP || !GEP->getType()->isPointerTy())
     return nullptr;
-  *Offset = Bytes.sextOrTrunc(64).getSExtValue();
+  unsigned Width = DL.getIndexTypeSizeInBits(GEP->getType());
+  OffsetMap Variable;
+  APInt Constant(Width, 0);
+  if (Width != DL.getPointerSizeInBits() ||
+      !GEP->collectOffset(DL, Width, Variable, Constant))
+    return nullptr;
+  *Bytes = Constant.getSExtValue();
+  for (auto &[Index, Scale] : Variable)
+    Terms({Index, Scale.getSExtValue()});
   return GEP->getPointerOperand();
+}
+
+bool polarityIsInConstant(Value *Pointer) {
+  auto *G = dyn_cast<GlobalVariable>(getUnderlyingObject(Pointer));
+  return G && G->isConstant() && G->hasDefinitiveInitializer();
+}
+
+/// An integer from within the constant `Table`; or 0 or 1 for a pointer that is
+/// known to be null or not.
+bool polarityLoadFromConstant(Module *M, Value *Table, int64_t Offset, Type *T,
+                              int64_t *Out) {
+  const DataLayout &DL = M->getDataLayout();
+  int64_t Start = 0;
+  auto *G = dyn_cast<GlobalVariable>(
+      GetPointerBaseWithConstantOffset(Table, Start, DL));
+  Offset += Start;
+  if (!G || !polarityIsInConstant(G) || Offset < 0 ||
+      Offset + DL.getTypeStoreSize(T) > DL.getTypeAllocSize(G->getValueType()))
+    return false;
+  Constant *C =
+      ConstantFoldLoadFromConst(G->getInitializer(), T, APInt(64, Offset), DL);
+  if (!C || isa<UndefValue>(C))
+    return false;
+  auto *Integer = dyn_cast<ConstantInt>(C);
+  *Out = Integer ? Integer->getSExtValue() : !C->isNullValue();
+  return Integer || C->isNullValue() ||
+         (T->isPointerTy() && isKnownNonZero(C, DL));
 }
 
 /// The line in the function's own source, outside all that was inlined; or 0.

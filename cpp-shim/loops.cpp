@@ -144,10 +144,23 @@ bool asInteger(const SCEV *S, int64_t *Out) {
 } // namespace
 
 extern "C" {
-void polarityInnermostLoops(Host H, Sink<Loop *> Out) {
+void polarityLoops(Host H, Sink<Loop *> Out) {
   for (Loop *L : get<LoopAnalysis>(H).getLoopsInPreorder())
-    if (L->isInnermost())
-      Out(L);
+    Out(L);
+}
+
+Loop *polarityParentLoop(Loop *L) { return L->getParentLoop(); }
+bool polarityIsInnermost(Loop *L) { return L->isInnermost(); }
+bool polarityLoopContains(Loop *L, BasicBlock *BB) { return L->contains(BB); }
+bool polarityIsSafeToClone(Loop *L) { return L->isSafeToClone(); }
+
+unsigned polarityMostTrips(Host H, Loop *L) {
+  return get<ScalarEvolutionAnalysis>(H).getSmallConstantMaxTripCount(L);
+}
+
+bool polarityIsCountable(Host H, Loop *L) {
+  PredicatedScalarEvolution PSE(get<ScalarEvolutionAnalysis>(H), *L);
+  return !isa<SCEVCouldNotCompute>(PSE.getBackedgeTakenCount());
 }
 
 void polarityLoopBlocks(Host H, Loop *L, Sink<BasicBlock *> Out) {
@@ -300,6 +313,28 @@ bool polarityMayAlias(Host H, Value *A, Value *B) {
   return !get<AAManager>(H).isNoAlias(A, B);
 }
 
+/// Whether `A` may write what `B` accesses, in any two iterations of a loop.
+bool polarityMayClobber(Host H, Instruction *A, Instruction *B) {
+  // A noalias scope may hold within one iteration only.
+  auto Anywhere = [](Value *Pointer, Instruction *I) {
+    AAMDNodes Tags;
+    Tags.TBAA = I->getMetadata(LLVMContext::MD_tbaa);
+    return MemoryLocation::getBeforeOrAfter(Pointer, Tags);
+  };
+  auto *Fill = dyn_cast<MemIntrinsic>(A);
+  BatchAAResults AA(get<AAManager>(H));
+  AA.enableCrossIterationMode();
+  return AA.alias(
+             Anywhere(Fill ? Fill->getDest() : getLoadStorePointerOperand(A),
+                      A),
+             Anywhere(getLoadStorePointerOperand(B), B)) !=
+         AliasResult::NoAlias;
+}
+
+bool polarityIsSpeculatable(LoadInst *Load) {
+  return isSafeToSpeculativelyExecute(Load);
+}
+
 void polarityInvalidate(Host H) {
   H.AM->invalidate(*H.F, PreservedAnalyses::none());
 }
@@ -319,9 +354,5 @@ bool polarityPrepareLoop(Host H, Loop *L, unsigned Peel) {
   }
   polarityInvalidate(H);
   return IsReady;
-}
-
-BasicBlock *polaritySplitBefore(Instruction *I) {
-  return I->getParent()->splitBasicBlock(I);
 }
 }

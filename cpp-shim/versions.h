@@ -90,6 +90,7 @@ inline void peelFirst(Loop *L, unsigned Count, LoopInfo &LI,
 
 #if LLVM_VERSION_MAJOR >= 20
 using CodeGenMachine = TargetMachine;
+using OffsetMap = SmallMapVector<Value *, APInt, 4>;
 
 inline bool hasSameSign(const ICmpInst &Cmp) { return Cmp.hasSameSign(); }
 
@@ -116,6 +117,7 @@ void atOptimizerLast(PassBuilder &PB, Callback Add) {
 inline bool awaitsFullLTO(const Module &) { return false; }
 #else
 using CodeGenMachine = LLVMTargetMachine;
+using OffsetMap = MapVector<Value *, APInt>;
 
 inline bool hasSameSign(const ICmpInst &) { return false; }
 

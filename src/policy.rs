@@ -87,6 +87,13 @@ pub const COLD_RATIO: u64 = 32;
 /// The modelled speed-up that vector code needs over what LLVM would make of the same loop.
 pub const LOOP_MARGIN: f64 = 1.2;
 
+/// The speed-up that a filter needs, as LLVM unrolls its rival, and that stores nothing if hits are rare.
+pub const FILTER_MARGIN: f64 = 1.6;
+
+/// The speed-up that it needs if it comes to so many vector instructions, in one loop among others.
+pub const BULKY_MARGIN: f64 = 3.0;
+pub const BULKY_GROWTH: usize = 48;
+
 /// The registers in a loop's main step. Four hide the latency of a vector operation and the cost of
 /// the branch, and leave most of sixteen for operands.
 pub const REGISTERS_PER_STEP: u32 = 4;
@@ -104,6 +111,20 @@ pub const STORE_TAIL_LANES: u32 = 16;
 /// is the bottleneck.
 pub const WALK_UNROLL: u32 = 4;
 
+/// The steps that a conditional store leaves to scalar code once it has seen a pattern.
+pub const SCALAR_STEPS: u32 = 7;
+
+/// A filter finds up to this many bits of a word without a table.
+pub const FEW_BITS: u32 = 3;
+
+/// The buffer into which a filter packs a chunk. It has to suit any stack, and the end of each chunk
+/// costs a mispredicted branch or two.
+pub const CHUNK_BYTES: u32 = 1024;
+
+/// The most elements that are searched for their extreme at once. They are read twice, and should still
+/// be in the cache.
+pub const PEAK_ELEMENTS: u32 = 2048;
+
 /// The fewest bits in a bitmap's word.
 pub const LEAST_PACK: usize = 8;
 
@@ -112,16 +133,6 @@ pub const NEAR_ELEMENTS: u32 = 16;
 
 /// A search that can have no more elements than this would gain too little to be worth its code.
 pub const SHORT_SEARCH: u64 = 64;
-
-/// The least share of its function's instructions that a search must run, by the block frequencies.
-/// It keeps a large program's growth to about 1%.
-pub const SEARCH_SHARE: f64 = 0.2;
-
-/// The first near elements are tested by peeled iterations, which leave by the loop's own exits.
-pub const PEELED_ELEMENTS: u32 = 3;
-
-/// The rest are tested this many to an iteration, which pays for getting back to those exits.
-pub const NEAR_UNROLL: u32 = 4;
 
 /// Before a loop's regions are searched, this many instructions count as tried and saved. So a few
 /// regions that yield nothing do not end the search of a small loop.
@@ -136,3 +147,61 @@ pub const FUNCTION_GROWTH: usize = 3 * LOOP_GROWTH;
 
 /// How many times over a block's instructions are read in search of the words that it packs.
 pub const BLOCK_READINGS: usize = 4;
+
+/// The instructions that are executed symbolically in search of one loop's paths.
+pub const WALK_FUEL: usize = 1500;
+
+/// The most ways round one loop that are looked at.
+pub const MOST_CYCLES: usize = 48;
+
+/// The most compares whose outcomes are all tried, to see whether two masks are complements.
+pub const MOST_COMPARES: usize = 12;
+
+/// The most nodes of a sum that are taken apart to compare two addresses.
+pub const LONGEST_SUM: usize = 64;
+
+/// What a stride that is known only at run time is tried as, in elements or in bytes.
+pub const STRIDE_GUESSES: [i64; 5] = [1, 2, 3, 4, 8];
+
+/// The most fields in a record, such as a pixel, that vector code takes apart.
+pub const MOST_FIELDS: i64 = 4;
+
+/// The most instructions in a loop that is copied, to keep a block's bits from event to event.
+pub const LARGEST_SCOPE: usize = 80;
+
+/// With kept bits, events are dense if they are closer together than this on average.
+pub const DENSE_GAP: u32 = 4;
+
+/// So many events of a block at one distance are a pattern that a branch predictor learns.
+pub const LEAST_PERIODIC: i64 = 4;
+
+/// A visit to the gate without kept bits takes about as long as this many scalar instructions.
+pub const VISIT_INSTRUCTIONS: usize = 80;
+
+/// The iterations that the original loop runs after a visit that fails a check, and after one that finds
+/// events to be dense. Each further failure multiplies them by the growth, a power of two.
+pub const FIRST_STRETCH: i64 = 15;
+pub const DENSE_STRETCH: i64 = 127;
+pub const STRETCH_GROWTH: i64 = 4;
+
+/// The longest stretch takes about as long as this many visits, which bounds the loss on dense data.
+pub const PATIENCE: u32 = 128;
+
+/// In a function with more blocks, a path is taken only if it is expected to run at least one
+/// iteration for each call.
+pub const MANY_BLOCKS: usize = 50;
+
+/// The share of ordinary text that a path must pass for its runs to be longer than words.
+pub const LONG_RUN_SHARE: f64 = 0.9;
+
+/// A path that ordinary text takes less often than this has short runs: blanks, digits and the like.
+pub const LEAST_LIKELIHOOD: f64 = 0.25;
+
+/// A lookup in a table of sixteen bytes is native if it takes no more instructions than this.
+pub const NATIVE_LOOKUP: u64 = 12;
+
+/// With a granule of this many bytes, a scan seldom meets its end, and may take several registers at once.
+pub const ROOMY_GRANULE: i64 = 1024;
+
+/// The hint on a loop that `polarity-loops` has given a gate. LLVM may still unroll it.
+pub const GATED_LOOP: &str = "polarity.loop.gated";

@@ -10,7 +10,7 @@
 
 void store(int *out, const float *a, long n) {
   for (long i = 0; i < n; i++)
-    // STORE: :[[#@LINE+2]]:{{.*}} known to miscompile
+    // STORE: :[[#@LINE+2]]:{{.*}} {{known to miscompile|no vectors for it}}
     // EXACT: :[[#@LINE+1]]:{{.*}} vectorised with
     if (a[i] > 0)
       out[i] = 1;

@@ -1,5 +1,5 @@
 // The pass bounds what it reads of a block, and what it adds to a loop and to a function.
-// RUN: env POLARITY_OPTIONS='rules=loops' %remarks %s -march=x86-64 2>&1 | FileCheck %s
+// RUN: env POLARITY_OPTIONS='rules=loops;force' %remarks %s -march=x86-64 2>&1 | FileCheck %s
 
 typedef unsigned char byte;
 void g(unsigned long);

@@ -29,39 +29,31 @@ void word_in_pragma(char *out, const char *a, long n) {
   }
 }
 
-// CHECK: it has no bound that is known on entry
-long unbounded(const char *a) {
-  long i = 0;
-  while (a[i] > ' ')
-    i++;
-  return i;
-}
-
-// CHECK: it has a load that only some iterations reach
-long guarded(const char *a, const char *b, long n) { FIND(a[i] == 1 && b[i] == 2); }
-
-// The source reads b[i] in every iteration that goes round, but not before its second exit.
-// CHECK: it has a load that only some iterations reach
-long guarded_at_first(const char *a, const char *b, long n) {
-  EACH {
-    if (a[i] > 5 && b[i] == 9)
-      return i;
-    if (a[i] == -1)
-      return -i;
-    if (b[i] == 7)
-      return 2 * i;
-  }
-  return 0;
-}
-
-// CHECK: it has side effects
+// CHECK: every iteration has a volatile or atomic access
 long device(const volatile char *a, long n) { FIND(a[i] == 1); }
 
-// CHECK: it does not visit its arrays element by element
-long strided(const int *a, long n) { FIND(a[2 * i] == 1); }
-
-// CHECK: it has an address that does not advance steadily
+// CHECK: in a table behind a pointer; a constant array, or a global one of 256 entries, would do
 long table(const unsigned char *a, const char *is_space, long n) { FIND(is_space[a[i]]); }
+
+// CHECK: every iteration calls a function that is not inlined: is_special
+int is_special(int);
+long call(const char *a, long n) { FIND(is_special(a[i])); }
+
+// CHECK: it follows a chain of pointers
+struct node { struct node *next; int key; };
+struct node *list(struct node *node) {
+  while (node->key != 5)
+    node = node->next;
+  return node;
+}
+
+// CHECK: it computes a running value, such as a sum or a hash, from every element
+unsigned hash(const char *a) {
+  unsigned hash = 0;
+  while (*a)
+    hash = hash * 31 + *a++;
+  return hash;
+}
 
 // CHECK: it has too few iterations
 long few(long n) {
@@ -79,10 +71,10 @@ __attribute__((noinline)) long cold(const char *a, long n, int failed) {
   return count;
 }
 
-// CHECK: it is too small a part of its function
+// CHECK: it passes over one word, number or the like, and those are mostly short; a profile
 long aside(const char *a, long n, void (*work)(long)) {
   long end = 0;
-  while (end < n && a[end] > 1)
+  while (end < n && a[end] >= '0' && a[end] <= '9')
     end++;
   EACH for (long j = 0; j < end; j++) work(j);
   return end;

@@ -1,7 +1,7 @@
 // A search reads ahead only where memory is known to come in pages.
 // DEFINE: %{cross} = %clang -O3 -c -o /dev/null -Rpass=polarity -Rpass-missed=polarity %s
 // RUN: %remarks %s --target=x86_64-unknown-none 2>&1 | FileCheck %s --check-prefix=UNSAFE
-// RUN: %remarks %s --target=x86_64-unknown-uefi 2>&1 | FileCheck %s --check-prefix=UNSAFE
+// RUN: %if llvm-ge-20 %{ %remarks %s --target=x86_64-unknown-uefi 2>&1 | FileCheck %s --check-prefix=UNSAFE %}
 // RUN: %remarks %s -mcmodel=kernel -fno-pic 2>&1 | FileCheck %s --check-prefix=UNSAFE
 // RUN: %{cross} --target=arm-rtems-eabihf -mcpu=cortex-m55 2>&1 | FileCheck %s --check-prefix=UNSAFE
 // RUN: %{cross} --target=arm-linux-gnueabihf -mcpu=cortex-m55 2>&1 | FileCheck %s --check-prefix=UNSAFE

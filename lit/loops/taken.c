@@ -16,6 +16,8 @@
 // RUN: %remarks %s -O1 2>&1 | not grep vectorised
 // RUN: %remarks %s -Os 2>&1 | not grep vectorised
 // RUN: %remarks %s -fsanitize=address 2>&1 | count 0
+// RUN: env POLARITY_OPTIONS=report %remarks %s -Os 2>&1 | grep 'polarity: missed .* find: .* optimised for size'
+// RUN: env POLARITY_OPTIONS=report %remarks %s -O1 2>&1 | grep 'polarity: missed .* find: .* vectorisation is off'
 
 // `polarity` by name is the late pass alone.
 // RUN: clang --target=x86_64-linux-gnu -O1 -Xclang -disable-llvm-passes -emit-llvm -c %s -o %t.bc
@@ -74,4 +76,40 @@ void pack(unsigned long *out, const short *a, long n, short k) {
       bits |= (unsigned long)(a[word * 64 + i] < k) << i;
     out[word] = bits;
   }
+}
+
+// CHECK-NEXT: loops-search, loops-skip: {{.*}} cycles per element, if hits are far apart
+// REPORT: polarity: varies {{.*}} escape: {{.*}} if hits are far apart (loops-search, loops-skip)
+byte *escape(byte *out, const byte *a, long n) {
+  for (long i = 0; i < n; i++) {
+    if (a[i] == '"' || a[i] == '\\')
+      *out++ = '\\';
+    *out++ = a[i];
+  }
+  return out;
+}
+
+// CHECK-NEXT: loops-filter
+long filter(int *out, const int *a, long n, int k) {
+  long m = 0;
+  for (long i = 0; i < n; i++)
+    if (a[i] < k)
+      out[m++] = a[i];
+  return m;
+}
+
+// CHECK-NEXT: loops-extreme
+long argmax(const short *a, long n) {
+  long best = 0;
+  for (long i = 1; i < n; i++)
+    if (a[i] > a[best])
+      best = i;
+  return best;
+}
+
+// REPORT: polarity: missed {{.*}}taken.c:[[#@LINE+3]]: mix: loop left to LLVM, as it compares nothing that it loads
+unsigned mix(const byte *a, long n) {
+  unsigned hash = 0;
+  for (long i = 0; i < n; i++) hash = hash * 31 + a[i];
+  return hash;
 }

@@ -1,12 +1,12 @@
 //! How a pass tells users what it did.
 
-mod gain;
+mod finding;
 mod name;
 mod panic;
 mod remark;
 mod trace;
 
-pub use gain::{Figure, Gain};
+pub use finding::{Figure, Finding, Verdict};
 pub use name::readable_name;
 #[cfg(not(test))]
 pub use panic::contain_panic;

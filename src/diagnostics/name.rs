@@ -1,9 +1,9 @@
 //! Demangles the names of functions.
 
-use crate::llvm::Function;
+use crate::llvm::Value;
 
 /// The name that a function has in its source.
-pub fn readable_name(function: Function) -> String {
+pub fn readable_name(function: Value) -> String {
     without_rust_escapes(function.demangled_name())
 }
 

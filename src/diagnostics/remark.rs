@@ -33,19 +33,24 @@ impl Remark {
     }
 
     pub fn figure(self, figure: &Figure) -> Self {
-        self.text(": ")
+        let remark = self
+            .text(": ")
             .change(["Before", "After"], figure.rounded())
             .text(" ")
-            .value("Unit", figure.unit)
+            .value("Unit", figure.unit);
+        figure
+            .premise
+            .iter()
+            .fold(remark, |remark, premise| remark.text(", if ").value("Premise", premise))
     }
 
-    pub fn trace(&self, trace: &Trace) {
-        trace.line(|| self.parts.iter().fold("decision: ".into(), |all, part| all + &part.1));
+    pub fn message(&self) -> String {
+        self.parts.iter().map(|part| &*part.1).collect()
     }
 
     /// Each remark is a decision, so it goes into the trace too.
     pub fn emit(self, host: &Host, place: Instruction, trace: &Trace) {
-        self.trace(trace);
+        trace.line(|| format!("decision: {}", self.message()));
         host.remark(self.is_passed, self.name, place, &self.parts);
     }
 }

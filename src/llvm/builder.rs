@@ -18,7 +18,7 @@ pub struct Builder<'ir> {
     function: PhantomData<Function<'ir>>,
     pub(super) raw: LLVMBuilderRef,
     pub(super) context: LLVMContextRef,
-    module: LLVMModuleRef,
+    pub(super) module: LLVMModuleRef,
 }
 
 impl Drop for Builder<'_> {
@@ -175,6 +175,18 @@ impl<'ir> Builder<'ir> {
     pub fn extract(&self, vector: Value, index: Value) -> Value<'ir> {
         // SAFETY: the operands are live, and the first is a vector.
         Value::new(unsafe { LLVMBuildExtractElement(self.raw, vector.raw, index.raw, UNNAMED) })
+    }
+
+    /// The lanes of `source` that `indices` names, as a chain of extractions and insertions.
+    pub fn permute(&self, source: Value, indices: Value) -> Value<'ir> {
+        let Some(lanes) = indices.ty().describe().fixed_lanes() else {
+            return self.extract(source, indices);
+        };
+        let ty = source.ty().describe().with_lanes(Lanes::Fixed(lanes));
+        (0..lanes).fold(self.ty(ty).poison(), |result, lane| {
+            let lane = self.splat(Type::int(64), lane.into());
+            self.insert(result, self.extract(source, self.extract(indices, lane)), lane)
+        })
     }
 
     pub fn freeze(&self, value: Value) -> Value<'ir> {

@@ -59,10 +59,18 @@ impl<'ir> Builder<'ir> {
         })
     }
 
-    /// `pointer`, through an empty `asm`. No optimiser can tell what object the result points into.
+    pub fn int_to_pointer(&self, address: Value) -> Value<'ir> {
+        // SAFETY: the operand is a live integer.
+        Value::new(unsafe {
+            LLVMBuildIntToPtr(self.raw, address.raw, self.pointer_ty().raw, UNNAMED)
+        })
+    }
+
+    /// A pointer, or an integer as wide, through an empty `asm`. No optimiser can tell what the result
+    /// is, or what object it points into.
     pub fn conceal(&self, mut pointer: Value) -> Value<'ir> {
         let (constraints, mut ty) = ("=r,0", pointer.ty().raw);
-        // SAFETY: the operand is a live pointer, the constraints suit the signature, and each
+        // SAFETY: the operand is live, the constraints suit the signature, and each
         // string and list has the length given.
         let call = unsafe {
             let signature = LLVMFunctionType(ty, &mut ty, 1, 0);
@@ -112,7 +120,7 @@ impl<'ir> Builder<'ir> {
             "fneg" => unsafe { LLVMBuildFNeg(self.raw, args[0].raw, UNNAMED) },
             "freeze" => self.freeze(args[0]).raw,
             "abs" => self.intrinsic(name, &[args[0], self.splat(Type::int(1), 0)]).raw,
-            _ => self.intrinsic(name, &args[..1]).raw,
+            _ => self.intrinsic(name, args).raw,
         })
     }
 }

@@ -100,6 +100,14 @@ impl Host {
         unsafe { shim::polarityMayAlias(self.raw, a.raw, b.raw) }
     }
 
+    /// Whether a store or a memory intrinsic may write what a load or a store accesses, in any two
+    /// iterations of a loop.
+    pub fn may_clobber(&self, write: Instruction, access: Instruction) -> bool {
+        assert!((write.is_access() || write.is_memory_intrinsic()) && access.is_access());
+        // SAFETY: all are live, and of the kinds that have a pointer operand.
+        unsafe { shim::polarityMayClobber(self.raw, write.raw, access.raw) }
+    }
+
     /// What `pointer` may point into, with the size of each object where that is known.
     pub fn underlying_objects(&self, pointer: Value) -> Vec<(Value<'_>, Option<u64>)> {
         assert!(matches!(pointer.ty().kind(), TyKind::Pointer { .. }));

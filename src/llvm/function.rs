@@ -2,13 +2,22 @@
 
 use super::handle::{non_null, string};
 use super::shim;
-use super::{Attribute, BasicBlock, Function, Instruction, Value};
+use super::{Attribute, BasicBlock, Function, Instruction, Ty, TyKind, Value};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
-use llvm_sys::target::{LLVMByteOrder, LLVMByteOrdering, LLVMGetModuleDataLayout, LLVMPointerSize};
+use llvm_sys::target::{
+    LLVMByteOrder, LLVMByteOrdering, LLVMGetModuleDataLayout, LLVMPointerSize, LLVMStoreSizeOfType,
+};
 use std::ffi::CStr;
 use std::iter::successors;
 use std::ptr::null_mut;
+
+/// The bytes that a GEP adds to its base.
+pub struct Offsets<'ir> {
+    pub constant: i64,
+    /// Each index, with the bytes that it counts in.
+    pub scaled: Vec<(Value<'ir>, i64)>,
+}
 
 /// Where a function's own attributes are; its result's are at 0, and its parameters' follow.
 pub const FUNCTION_INDEX: u32 = llvm_sys::LLVMAttributeFunctionIndex;
@@ -22,6 +31,15 @@ impl Attribute<'_> {
                 let key = string(|length| LLVMGetStringAttributeKind(self.raw, length));
                 (key, string(|length| LLVMGetStringAttributeValue(self.raw, length)))
             })
+        }
+    }
+
+    /// The kind and value of a built-in attribute that has a number or nothing.
+    pub fn as_number(self) -> Option<(u32, u64)> {
+        // SAFETY: it is live, and only such an attribute is asked for its numbers.
+        unsafe {
+            (LLVMIsEnumAttribute(self.raw) != 0)
+                .then(|| (LLVMGetEnumAttributeKind(self.raw), LLVMGetEnumAttributeValue(self.raw)))
         }
     }
 
@@ -89,19 +107,16 @@ impl<'ir> Function<'ir> {
         unsafe { shim::polarityHasProfile(self.raw) }
     }
 
-    pub fn demangled_name(self) -> String {
-        let mut name = String::new();
-        let mut keep = |text: shim::Text| name = text.to_text();
-        // SAFETY: the symbol outlives the call, and the name is copied before the sink returns.
-        unsafe {
-            shim::polarityDemangle(shim::Text::new(&self.name()), shim::Sink::new(&mut keep))
-        };
-        name
-    }
-
     pub fn pointer_bits(self) -> u32 {
         // SAFETY: the module is live, and always has a layout.
         8 * unsafe { LLVMPointerSize(LLVMGetModuleDataLayout(self.module())) }
+    }
+
+    /// The bytes that a store of `ty` writes. It must not be scalable.
+    pub fn store_size(self, ty: Ty) -> i64 {
+        assert!(!ty.describe().is_scalable());
+        // SAFETY: the module is live and always has a layout, and the type has a fixed size.
+        unsafe { LLVMStoreSizeOfType(LLVMGetModuleDataLayout(self.module()), ty.raw) as i64 }
     }
 
     pub fn is_big_endian(self) -> bool {
@@ -113,10 +128,35 @@ impl<'ir> Function<'ir> {
 
     /// The base and the number of bytes that `address` adds to it, if it is a constant GEP.
     pub fn constant_offset(self, address: Value) -> Option<(Value<'ir>, i64)> {
-        let mut offset = 0;
+        let (base, offsets) = self.offsets(address)?;
+        offsets.scaled.is_empty().then_some((base, offsets.constant))
+    }
+
+    /// The base and what `address` adds to it, if it is a scalar GEP.
+    pub fn offsets(self, address: Value) -> Option<(Value<'ir>, Offsets<'ir>)> {
+        let (mut constant, mut scaled) = (0, Vec::new());
+        let mut keep = |term: shim::ScaledIndex| scaled.push((Value::new(term.index), term.scale));
         // SAFETY: both are live.
-        let base = unsafe { shim::polarityConstantOffset(self.module(), address.raw, &mut offset) };
-        non_null(base).map(|base| (Value::new(base), offset))
+        let base = unsafe {
+            shim::polarityOffsets(
+                self.module(),
+                address.raw,
+                &mut constant,
+                shim::Sink::new(&mut keep),
+            )
+        };
+        Value::or_none(base).map(|base| (base, Offsets { constant, scaled }))
+    }
+
+    /// The integer at `offset` from the start of a constant, or 0 or 1 for a pointer that is null or not.
+    pub fn load_from_constant(self, table: Value, offset: i64, ty: Ty) -> Option<i64> {
+        assert!(matches!(ty.kind(), TyKind::Int(..=64) | TyKind::Pointer { .. }));
+        let mut value = 0;
+        // SAFETY: all are live, and the type fits the result.
+        unsafe {
+            shim::polarityLoadFromConstant(self.module(), table.raw, offset, ty.raw, &mut value)
+        }
+        .then_some(value)
     }
 
     pub fn parameters(self) -> impl Iterator<Item = Value<'ir>> {

@@ -90,6 +90,14 @@ impl Host {
         unsafe { shim::polarityHasMaskedStore(self.raw, ty.raw, alignment) }
     }
 
+    /// Whether the target has an instruction that packs the chosen lanes of a vector of `ty`.
+    pub fn has_compress(&self, ty: Type) -> bool {
+        assert!(ty.is_vector());
+        let ty = Builder::new(self.function()).ty(ty);
+        // SAFETY: the host is live, and the type is a vector.
+        unsafe { shim::polarityHasCompress(self.raw, ty.raw) }
+    }
+
     /// False where vector units depart from IEEE 754, as by flushing denormals.
     pub fn has_exact_vector_floats(&self) -> bool {
         // SAFETY: the host is live.
@@ -112,6 +120,14 @@ impl Host {
     pub fn frequency(&self, block: BasicBlock) -> u64 {
         // SAFETY: the host and the block are live.
         unsafe { shim::polarityBlockFrequency(self.raw, block.raw) }
+    }
+
+    /// How often `block` ran, if its function has a profile.
+    pub fn profile_count(&self, block: BasicBlock) -> Option<u64> {
+        // SAFETY: the host and the block are live.
+        self.function()
+            .has_profile()
+            .then(|| unsafe { shim::polarityProfileCount(self.raw, block.raw) })
     }
 
     /// The innermost loop around `block`.

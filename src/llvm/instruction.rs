@@ -2,7 +2,7 @@
 
 use super::handle::is_ordinary;
 use super::shim;
-use super::{BasicBlock, Function, Instruction, Opcode, Use, Value};
+use super::{BasicBlock, Function, Instruction, Opcode, Ty, Use, Value, ValueKind};
 use llvm_sys::core::*;
 use llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
 use llvm_sys::{LLVMAtomicOrdering, LLVMTailCallKind};
@@ -98,6 +98,29 @@ impl<'ir> Instruction<'ir> {
         self.opcode() == Opcode::LLVMICmp && unsafe { shim::polarityHasSameSign(self.raw) }
     }
 
+    /// Whether it is an `or` of operands that have no bit in common.
+    pub fn is_disjoint(self) -> bool {
+        // SAFETY: only an `or` is asked.
+        self.opcode() == Opcode::LLVMOr && unsafe { LLVMGetIsDisjoint(self.raw) != 0 }
+    }
+
+    /// The operands of a logical `or` or `and` of two conditions, in either of LLVM's spellings.
+    pub fn logical_operands(self, is_or: bool) -> Option<[Value<'ir>; 2]> {
+        let is = |value: Value, truth: bool| value.as_int() == Some(-i64::from(truth));
+        match (self.opcode(), &Vec::from_iter(self.operands())[..], is_or) {
+            (Opcode::LLVMOr, &[a, b], true) | (Opcode::LLVMAnd, &[a, b], false) => Some([a, b]),
+            (Opcode::LLVMSelect, &[a, yes, b], true) if is(yes, true) => Some([a, b]),
+            (Opcode::LLVMSelect, &[a, b, no], false) if is(no, false) => Some([a, b]),
+            _ => None,
+        }
+    }
+
+    /// Whether this load is safe wherever its pointer is available.
+    pub fn is_speculatable(self) -> bool {
+        // SAFETY: only a load is asked.
+        self.opcode() == Opcode::LLVMLoad && unsafe { shim::polarityIsSpeculatable(self.raw) }
+    }
+
     pub fn fast_math_flags(self) -> u32 {
         // SAFETY: only an instruction that can have the flags is asked for them.
         unsafe {
@@ -151,6 +174,13 @@ impl<'ir> Instruction<'ir> {
         unsafe { shim::polarityIntrinsicName(self.raw) }.as_str().strip_prefix("llvm.")
     }
 
+    /// Whether it calls a function that is marked `cold`.
+    pub fn is_cold_call(self) -> bool {
+        let callee =
+            self.callee().filter(|callee| callee.kind() == ValueKind::LLVMFunctionValueKind);
+        callee.is_some_and(|callee| Function(callee).has_any_attribute(&["cold"]))
+    }
+
     /// Whether a call has an ordinary convention, no operand bundles, and need not be a tail call.
     pub fn is_plain_call(self) -> bool {
         assert!(self.is_call());
@@ -178,8 +208,23 @@ impl<'ir> Instruction<'ir> {
         }
     }
 
-    fn is_access(self) -> bool {
+    /// Whether it is a `memcpy`, a `memmove` or a `memset`.
+    pub fn is_memory_intrinsic(self) -> bool {
+        matches!(self.intrinsic(), Some("memcpy" | "memmove" | "memset"))
+    }
+
+    pub fn is_access(self) -> bool {
         matches!(self.opcode(), Opcode::LLVMLoad | Opcode::LLVMStore)
+    }
+
+    /// The pointer of a load or a store.
+    pub fn accessed_pointer(self) -> Value<'ir> {
+        self.operand(usize::from(self.opcode() == Opcode::LLVMStore))
+    }
+
+    /// The type that a load or a store accesses.
+    pub fn accessed_type(self) -> Ty<'ir> {
+        if self.opcode() == Opcode::LLVMStore { self.operand(0).ty() } else { self.ty() }
     }
 
     pub fn is_volatile(self) -> bool {

@@ -1,7 +1,7 @@
 //! LoopInfo, dominators, and the utilities that restructure loops.
 
 use super::shim::{self, Sink};
-use super::{BasicBlock, Host, Instruction, Loop};
+use super::{BasicBlock, Host, Instruction, Loop, Value};
 
 /// Names a loop by its header without borrowing it, so that it can be found again after a change.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,9 +12,45 @@ impl<'ir> Loop<'ir> {
         LoopKey(self.header().raw.addr())
     }
 
+    pub fn parent(self) -> Option<Self> {
+        // SAFETY: the loop is live.
+        Self::or_none(unsafe { shim::polarityParentLoop(self.raw) })
+    }
+
+    pub fn is_innermost(self) -> bool {
+        // SAFETY: the loop is live.
+        unsafe { shim::polarityIsInnermost(self.raw) }
+    }
+
+    pub fn contains(self, block: BasicBlock) -> bool {
+        // SAFETY: both are live.
+        unsafe { shim::polarityLoopContains(self.raw, block.raw) }
+    }
+
+    /// Whether `value` is made inside it.
+    pub fn defines(self, value: Value) -> bool {
+        value.as_instruction().is_some_and(|inst| self.contains(inst.block()))
+    }
+
+    pub fn is_safe_to_clone(self) -> bool {
+        // SAFETY: the loop is live.
+        unsafe { shim::polarityIsSafeToClone(self.raw) }
+    }
+
     pub fn header(self) -> BasicBlock<'ir> {
         // SAFETY: the loop is live.
         BasicBlock::new(unsafe { shim::polarityLoopHeader(self.raw) })
+    }
+
+    pub fn latches(self) -> impl Iterator<Item = BasicBlock<'ir>> {
+        self.header().predecessors().into_iter().filter(move |&block| self.contains(block))
+    }
+
+    /// The blocks outside from which it is entered.
+    pub fn entries(self) -> Vec<BasicBlock<'ir>> {
+        Vec::from_iter(
+            self.header().predecessors().into_iter().filter(|&block| !self.contains(block)),
+        )
     }
 
     /// `None` if there are several.
@@ -35,25 +71,32 @@ impl<'ir> Instruction<'ir> {
         // SAFETY: it is live, and LLVM copies the name.
         unsafe { shim::polarityAddLoopHint(self.raw, shim::Text::new(name)) }
     }
-
-    /// Moves this and what follows it to a new block, to which the old one jumps.
-    pub fn split_block(self) -> BasicBlock<'ir> {
-        // SAFETY: it is live, and in a finished block.
-        BasicBlock::new(unsafe { shim::polaritySplitBefore(self.raw) })
-    }
 }
 
 impl Host {
-    pub fn innermost_loops(&self) -> Vec<Loop<'_>> {
+    /// Each loop comes before those within it.
+    pub fn loops(&self) -> Vec<Loop<'_>> {
         let mut loops = Vec::new();
         let mut keep = |raw| loops.push(Loop::new(raw));
         // SAFETY: the host is live.
-        unsafe { shim::polarityInnermostLoops(self.raw, Sink::new(&mut keep)) };
+        unsafe { shim::polarityLoops(self.raw, Sink::new(&mut keep)) };
         loops
     }
 
     pub fn find_loop(&self, key: LoopKey) -> Option<Loop<'_>> {
-        self.innermost_loops().into_iter().find(|own| own.key() == key)
+        self.loops().into_iter().find(|lp| lp.key() == key)
+    }
+
+    /// The most iterations that it can have, if that is known to be a small number.
+    pub fn most_trips(&self, lp: Loop) -> Option<u32> {
+        // SAFETY: the host and the loop are live.
+        Some(unsafe { shim::polarityMostTrips(self.raw, lp.raw) }).filter(|&trips| trips > 0)
+    }
+
+    /// Whether ScalarEvolution can count its iterations, as the vectoriser needs it to.
+    pub fn is_countable(&self, lp: Loop) -> bool {
+        // SAFETY: the host and the loop are live.
+        unsafe { shim::polarityIsCountable(self.raw, lp.raw) }
     }
 
     /// In reverse post-order.

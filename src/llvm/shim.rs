@@ -10,6 +10,7 @@ std::arch::global_asm!(
     ".weak LLVMGetAggregateElement, LLVMCanValueUseFastMathFlags, LLVMGetFastMathFlags",
     ".weak LLVMSetFastMathFlags, LLVMGetNumOperandBundles, LLVMGetTailCallKind",
     ".weak LLVMPositionBuilderBeforeInstrAndDbgRecords, LLVMPointerTypeInContext",
+    ".weak LLVMGetIsDisjoint, LLVMConstStringInContext2",
 );
 
 /// A borrowed array.
@@ -139,6 +140,18 @@ pub struct Object {
 }
 
 #[repr(C)]
+pub struct ScaledIndex {
+    pub index: LLVMValueRef,
+    pub scale: i64,
+}
+
+#[repr(C)]
+pub struct Twins {
+    pub original: LLVMValueRef,
+    pub copy: LLVMValueRef,
+}
+
+#[repr(C)]
 pub struct Section {
     pub bytes: u64,
     pub is_code: bool,
@@ -159,9 +172,11 @@ unsafe extern "C" {
     pub fn polarityPreferredVectorBits(host: Host) -> u32;
     pub fn polarityInterleaveFactor(host: Host, lanes: c_uint) -> c_uint;
     pub fn polarityHasMaskedStore(host: Host, ty: LLVMTypeRef, alignment: c_uint) -> bool;
+    pub fn polarityHasCompress(host: Host, ty: LLVMTypeRef) -> bool;
     pub fn polarityHasExactVectorFloats(host: Host) -> bool;
     pub fn polarityKnownSign(host: Host, value: LLVMValueRef, inst: LLVMValueRef) -> c_int;
     pub fn polarityBlockFrequency(host: Host, block: LLVMBasicBlockRef) -> u64;
+    pub fn polarityProfileCount(host: Host, block: LLVMBasicBlockRef) -> u64;
     pub fn polarityInnermostLoop(host: Host, block: LLVMBasicBlockRef) -> *mut c_void;
     pub fn polarityRemark(
         host: Host,
@@ -172,7 +187,13 @@ unsafe extern "C" {
     );
 
     // loops.cpp
-    pub fn polarityInnermostLoops(host: Host, out: Sink<*mut c_void>);
+    pub fn polarityLoops(host: Host, out: Sink<*mut c_void>);
+    pub fn polarityParentLoop(lp: *mut c_void) -> *mut c_void;
+    pub fn polarityIsInnermost(lp: *mut c_void) -> bool;
+    pub fn polarityLoopContains(lp: *mut c_void, block: LLVMBasicBlockRef) -> bool;
+    pub fn polarityIsSafeToClone(lp: *mut c_void) -> bool;
+    pub fn polarityMostTrips(host: Host, lp: *mut c_void) -> c_uint;
+    pub fn polarityIsCountable(host: Host, lp: *mut c_void) -> bool;
     pub fn polarityLoopBlocks(host: Host, lp: *mut c_void, out: Sink<LLVMBasicBlockRef>);
     pub fn polarityEntryFrequency(host: Host, lp: *mut c_void) -> u64;
     pub fn polarityLoopHeader(lp: *mut c_void) -> LLVMBasicBlockRef;
@@ -207,9 +228,25 @@ unsafe extern "C" {
     pub fn polarityExpand(host: Host, scev: *mut c_void, before: LLVMValueRef) -> LLVMValueRef;
     pub fn polarityUnderlyingObjects(host: Host, pointer: LLVMValueRef, out: Sink<Object>);
     pub fn polarityMayAlias(host: Host, a: LLVMValueRef, b: LLVMValueRef) -> bool;
+    pub fn polarityMayClobber(host: Host, a: LLVMValueRef, b: LLVMValueRef) -> bool;
+    pub fn polarityIsSpeculatable(load: LLVMValueRef) -> bool;
     pub fn polarityInvalidate(host: Host);
     pub fn polarityPrepareLoop(host: Host, lp: *mut c_void, peel: c_uint) -> bool;
+
+    // cfg.cpp
     pub fn polaritySplitBefore(instruction: LLVMValueRef) -> LLVMBasicBlockRef;
+    pub fn polaritySplitEdges(
+        to: LLVMBasicBlockRef,
+        from: List<LLVMBasicBlockRef>,
+    ) -> LLVMBasicBlockRef;
+    pub fn polarityReplaceIncomingBlock(
+        block: LLVMBasicBlockRef,
+        old: LLVMBasicBlockRef,
+        new: LLVMBasicBlockRef,
+    );
+    pub fn polarityCloneBlocks(blocks: List<LLVMBasicBlockRef>, out: Sink<Twins>);
+    pub fn polarityMergeTwins(original: LLVMValueRef, copy: LLVMValueRef);
+    pub fn polarityPromote(variables: List<LLVMValueRef>);
 
     // ir.cpp
     pub fn polarityOperatingSystem(module: LLVMModuleRef) -> Text<'static>;
@@ -220,11 +257,20 @@ unsafe extern "C" {
     pub fn polarityHasSideEffects(instruction: LLVMValueRef) -> bool;
     pub fn polaritySplatValue(constant: LLVMValueRef) -> LLVMValueRef;
     pub fn polarityArchitecture(module: LLVMModuleRef) -> Text<'static>;
-    pub fn polarityConstantOffset(
+    pub fn polarityOffsets(
         module: LLVMModuleRef,
-        pointer: LLVMValueRef,
-        offset: &mut i64,
+        address: LLVMValueRef,
+        bytes: &mut i64,
+        terms: Sink<ScaledIndex>,
     ) -> LLVMValueRef;
+    pub fn polarityIsInConstant(pointer: LLVMValueRef) -> bool;
+    pub fn polarityLoadFromConstant(
+        module: LLVMModuleRef,
+        table: LLVMValueRef,
+        offset: i64,
+        ty: LLVMTypeRef,
+        out: &mut i64,
+    ) -> bool;
     pub fn polarityOutermostLine(instruction: LLVMValueRef, file: &mut Text) -> c_uint;
     pub fn polarityLoopHint(latch: LLVMValueRef, name: Text, value: &mut i64) -> bool;
     pub fn polarityCaseValues(switch: LLVMValueRef, out: Sink<LLVMValueRef>);

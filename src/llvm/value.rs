@@ -104,6 +104,34 @@ impl<'ir> Value<'ir> {
         !matches!(self.ty().kind(), TyKind::Void | TyKind::Marker)
     }
 
+    /// Whether it is a numeric constant, which belongs to no module or function.
+    pub fn is_number(self) -> bool {
+        self.is_constant() && self.ty().describe().bits() > 0 && self.operands().next().is_none()
+    }
+
+    /// Whether it is a zero or a null pointer.
+    pub fn is_null(self) -> bool {
+        // SAFETY: the value is live; anything but a constant answers no.
+        unsafe { LLVMIsNull(self.raw) != 0 }
+    }
+
+    /// Whether this pointer points into a constant with a definitive initialiser.
+    pub fn is_in_constant(self) -> bool {
+        // SAFETY: the value is live.
+        unsafe { shim::polarityIsInConstant(self.raw) }
+    }
+
+    /// The type of a global variable that is certain to exist, wherever it is defined.
+    pub fn global_type(self) -> Option<Ty<'ir>> {
+        // SAFETY: the value is live, and is asked only if it is a global.
+        unsafe {
+            (self.kind() == LLVMValueKind::LLVMGlobalVariableValueKind
+                && LLVMGetLinkage(self.raw) != llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage
+                && LLVMTypeIsSized(LLVMGlobalGetValueType(self.raw)) != 0)
+                .then(|| Ty::new(LLVMGlobalGetValueType(self.raw)))
+        }
+    }
+
     pub fn is_poison(self) -> bool {
         self.kind() == LLVMValueKind::LLVMPoisonValueKind
     }
@@ -116,6 +144,16 @@ impl<'ir> Value<'ir> {
     pub fn name(self) -> String {
         // SAFETY: the value is live, and owns the name that it returns.
         unsafe { string(|length| LLVMGetValueName2(self.raw, length)) }
+    }
+
+    pub fn demangled_name(self) -> String {
+        let mut name = String::new();
+        let mut keep = |text: shim::Text| name = text.to_text();
+        // SAFETY: the symbol outlives the call, and the name is copied before the sink returns.
+        unsafe {
+            shim::polarityDemangle(shim::Text::new(&self.name()), shim::Sink::new(&mut keep))
+        };
+        name
     }
 
     /// As `opt -S` would print it.

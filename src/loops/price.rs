@@ -1,20 +1,23 @@
 //! Times sample loops on the target's back end. Each use of a mask says what to put in them.
 
-use super::analyse::read::Code;
 use super::build::flow::{Flow, Length, Taken};
+use super::build::pack::Packer;
 use super::build::widen::{Shape, Step, Widener};
-use super::build::{Choice, Variant};
-use super::expr::{Expr, Op};
+use super::build::{Choice, Spelling, Variant};
+use super::expr::{Access, Array, Code, Expr, Op};
 use crate::cost::Cost;
 use crate::diagnostics::{Figure, Trace};
 use crate::llvm::{Host, Value};
+use crate::policy::{NATIVE_LOOKUP, WALK_UNROLL};
 use crate::probe::{Copier, Prober};
-use crate::region::{Binary, Order};
+use crate::region::{Binary, Order, Type};
 
 pub struct Pricer<'a> {
     pub host: &'a Host,
     pub prober: Prober<'a>,
     pub trace: &'a Trace,
+    /// For [`Variant::looks_up`].
+    looks_up: bool,
 }
 
 /// What one element costs.
@@ -22,6 +25,16 @@ pub struct Pricer<'a> {
 pub struct Price {
     pub amount: f64,
     unit: &'static str,
+}
+
+impl Price {
+    pub fn times(self, factor: f64) -> Self {
+        Self { amount: self.amount * factor, ..self }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { amount: self.amount + other.amount, ..self }
+    }
 }
 
 /// The cheapest variant of some vector code.
@@ -38,8 +51,12 @@ pub struct Quote {
 }
 
 impl Quote {
-    pub fn figure(&self) -> Figure {
-        Figure { unit: self.ours.price.unit, amounts: [self.stock.amount, self.ours.price.amount] }
+    pub fn figure(&self, premise: Option<&'static str>) -> Figure {
+        Figure {
+            unit: self.ours.price.unit,
+            amounts: [self.stock.amount, self.ours.price.amount],
+            premise,
+        }
     }
 }
 
@@ -60,10 +77,36 @@ impl Sample<'_> {
 /// The error is why the back end could not be asked.
 pub type Priced<T> = Result<T, String>;
 
-impl Pricer<'_> {
+impl<'a> Pricer<'a> {
+    /// For samples of `code`. If it may have use for a lookup, the back end is asked whether it has one.
+    pub fn new(host: &'a Host, prober: Prober<'a>, trace: &'a Trace, code: &Code) -> Priced<Self> {
+        let mut pricer = Self { host, prober, trace, looks_up: false };
+        if code.exprs.has_sets() {
+            let mut code =
+                Code { arrays: vec![Array { alignment: 1, fields: 1 }], ..Code::default() };
+            let byte =
+                code.exprs.intern(Op::Load(Access { array: 0, offset: 0 }), Type::int(8), &[]);
+            let nibble = code.exprs.with(Binary::And, byte, 15);
+            let shape = Shape { lanes: (host.preferred_vector_width() / 8).min(64), registers: 1 };
+            let sample = Sample { code: &code, roots: &[], shape };
+            let cost = pricer.compile(sample, pricer.plain(), |widener, copier, position| {
+                let flow = &widener.flow;
+                copier.builder.append_to(flow.current_block());
+                let table = copier.source(flow.ty(Shape { lanes: 16, ..shape }.ty(Type::int(8))));
+                copier.sink(flow.permute(table, widener.step(position, shape).value(nibble, 0)))
+            })?;
+            pricer.looks_up = cost.instructions <= NATIVE_LOOKUP;
+        }
+        Ok(pricer)
+    }
+
     /// The variant for code that has no choices to make.
     pub fn plain(&self) -> Variant {
-        Variant::new(self.host, 0)
+        self.variant(0)
+    }
+
+    fn variant(&self, number: usize) -> Variant {
+        Variant { looks_up: self.looks_up, ..Variant::new(self.host, number) }
     }
 
     /// Tries each of `forms` with and without a limit on its vectors.
@@ -74,7 +117,7 @@ impl Pricer<'_> {
     ) -> Priced<Offer> {
         let mut best: Option<Offer> = None;
         for number in 0..2 * forms {
-            let variant = Variant::new(self.host, number);
+            let variant = self.variant(number);
             let price = time(self, variant)?;
             best = best
                 .filter(|best| best.price.amount <= price.amount)
@@ -117,6 +160,42 @@ impl Pricer<'_> {
     pub fn scalar_tests(&mut self, sample: Sample, masks: &[Expr]) -> Priced<Price> {
         self.time_tests(sample.at(Shape::SCALAR), masks.len(), |step, number| {
             step.value(masks[number], 0)
+        })
+    }
+
+    /// Times scalar code that stores `value`, less the loop around it.
+    pub fn scalar_stores(&mut self, sample: Sample, value: Expr) -> Priced<Price> {
+        let shape = Shape { lanes: 1, registers: WALK_UNROLL };
+        self.time_each(sample.at(shape), self.plain(), |step, copier| {
+            step.values(value).into_iter().for_each(|value| copier.sink(value))
+        })
+    }
+
+    /// Times a loop in which `pack` appends each step's entries, of type `ty`, to a count of them.
+    pub fn time_packing(
+        &mut self,
+        sample: Sample,
+        variant: Variant,
+        ty: Type,
+        pack: impl for<'p> FnOnce(&Step<'_, 'p>, &Packer<'_, 'p>, &mut Value<'p>),
+    ) -> Priced<Price> {
+        self.time(sample, variant, |widener, copier, last| {
+            let flow = &widener.flow;
+            let [table, buffer] = [(); 2].map(|()| copier.source(flow.pointer_ty()));
+            let mut state = (widener.position(0), widener.position(0));
+            flow.steps(
+                "",
+                Taken::MOSTLY,
+                (last, sample.shape.elements()),
+                &mut state,
+                |position, count| {
+                    pack(
+                        &widener.step(position, sample.shape),
+                        &Packer { flow, table, buffer, ty },
+                        count,
+                    )
+                },
+            )
         })
     }
 
@@ -169,11 +248,16 @@ impl Pricer<'_> {
             copier.builder.insert_before(entry.block.terminator());
             let starts = code.arrays.iter().map(|_| copier.source(flow.pointer_ty())).collect();
             let choice = Choice { variant, length: Length::default() };
-            let widener = Widener::new(code, starts, false, entry.block.terminator(), choice);
+            let mut widener = Widener::new(code, starts, false, entry.block.terminator(), choice);
             for expr in code.exprs.closure(roots) {
-                if matches!(code.exprs[expr].op, Op::Invariant(value) if !is_number(value)) {
+                if matches!(code.exprs[expr].op, Op::Invariant(value) if !value.is_number())
+                    || matches!(code.exprs[expr].op, Op::Argument(_))
+                {
                     widener.assume(expr, copier.source(flow.ty(code.exprs[expr].ty)));
                 }
+            }
+            if shape.lanes == 1 && code.exprs.has_sets() {
+                widener.spelling = Spelling::Table(copier.source(flow.pointer_ty()));
             }
             let last = copier.source(flow.ty(widener.index));
             widener.flow.enter(&body);
@@ -185,9 +269,4 @@ impl Pricer<'_> {
         self.trace.line(|| format!("step of {} x {}: {cost}", shape.registers, shape.lanes));
         Ok(cost)
     }
-}
-
-/// Whether `value` is a constant that belongs to no module, and so can stand in a probe.
-fn is_number(value: Value) -> bool {
-    value.is_constant() && value.ty().describe().bits() > 0 && value.operands().next().is_none()
 }

@@ -38,3 +38,4 @@ pub const SHORT: &str = "it has too few iterations";
 pub const STRIDED: &str = "it does not visit its arrays element by element, in one direction";
 pub const GUARDED: &str = "it has a load that only some iterations reach";
 pub const BUG: &str = "the back end is known to miscompile its vector form";
+pub const TABLE_OF_VALUES: &str = "it does more with a table than test the entry for each byte";

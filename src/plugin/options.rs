@@ -103,7 +103,7 @@ impl Options {
     /// `functions=` takes a symbol, or a demangled name without its parameters.
     pub fn admits(&self, function: Function) -> bool {
         self.functions == Selection::default() || {
-            let name = readable_name(function);
+            let name = readable_name(*function);
             self.functions.admits_any(&[&function.name(), name.split('(').next().unwrap_or(&name)])
         }
     }
@@ -118,7 +118,12 @@ impl Options {
         respell::Settings { rules: self.rules(), judge, budgets: self.budgets, level }
     }
 
-    pub fn loops_settings(&self, host_level: u8, is_pre_link: bool) -> loops::Settings {
+    pub fn loops_settings(
+        &self,
+        host_level: u8,
+        is_pre_link: bool,
+        veto: Option<&'static str>,
+    ) -> loops::Settings {
         let is_on = |rule: &&str| self.cost == CostSource::Measured && self.rules.admits(rule);
         let rules = loops::RULES.iter().copied().filter(is_on).collect();
         loops::Settings {
@@ -126,6 +131,7 @@ impl Options {
             force: self.force,
             level: self.level.unwrap_or(host_level),
             is_pre_link,
+            veto,
         }
     }
 

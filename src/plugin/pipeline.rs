@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::report::Report;
-use crate::diagnostics::{Gain, Trace, or_warn, readable_name};
+use crate::diagnostics::{Finding, Trace, or_warn, readable_name};
 use crate::llvm::Host;
 use crate::probe::Backends;
 use crate::{loops, respell};
@@ -54,39 +54,58 @@ impl Pipeline {
             return false;
         }
         let trace = Trace::new(self.options.trace);
-        let (has_changed, gains) = match place.is_early {
-            true => self.run_loops(place, host, &trace),
-            false => self.run_respell(place, host, &trace),
+        let mut findings = Vec::new();
+        let has_changed = match place.is_early {
+            true => self.run_loops(place, host, &trace, &mut findings),
+            false => {
+                findings = self.run_respell(place, host, &trace);
+                !findings.is_empty()
+            }
         };
         host.body.erase_dead();
         let name = if place.is_early { "polarity-loops" } else { "polarity" };
-        trace.print(|| format!("{name}: {}", readable_name(host.function())));
-        self.report.add(host.function(), &gains);
+        trace.print(|| format!("{name}: {}", readable_name(*host.function())));
+        if self.options.report.is_some() {
+            self.report.add(host.function(), &findings);
+        }
         has_changed
     }
 
-    fn run_loops(&mut self, place: &Place, host: &mut Host, trace: &Trace) -> (bool, Vec<Gain>) {
-        let settings = self.options.loops_settings(place.level as u8, place.is_pre_link);
+    fn run_loops(
+        &mut self,
+        place: &Place,
+        host: &mut Host,
+        trace: &Trace,
+        findings: &mut Vec<Finding>,
+    ) -> bool {
         let function = host.function();
-        if settings.rules.is_empty()
-            || !place.vectorizes
-            || function.is_optimized_for_size()
-            || function.has_any_attribute(&["noimplicitfloat"])
-        {
-            return (false, Vec::new());
-        }
-        loops::Pass { settings: &settings, backends: &mut self.backends, trace }.run(host)
+        let vetoes = [
+            (function.is_optimized_for_size(), "its function is cold, or optimised for size"),
+            (
+                function.has_any_attribute(&["noimplicitfloat"]),
+                "its function may not use vector registers",
+            ),
+            (
+                !place.vectorizes,
+                "loop vectorisation is off; it takes -O2 in clang and opt-level=3 in rustc",
+            ),
+        ];
+        let veto = vetoes.into_iter().find_map(|(holds, reason)| holds.then_some(reason));
+        let settings = self.options.loops_settings(place.level as u8, place.is_pre_link, veto);
+        !settings.rules.is_empty()
+            && (veto.is_none() || self.options.report.is_some())
+            && loops::Pass { settings: &settings, backends: &mut self.backends, trace, findings }
+                .run(host)
     }
 
-    fn run_respell(&mut self, place: &Place, host: &Host, trace: &Trace) -> (bool, Vec<Gain>) {
+    fn run_respell(&mut self, place: &Place, host: &Host, trace: &Trace) -> Vec<Finding> {
         let settings = self.options.respell_settings(place.level as u8);
         // The link will canonicalise the code again, and would undo the work.
         if settings.rules.is_empty() || place.is_pre_link {
-            return (false, Vec::new());
+            return Vec::new();
         }
         let plan = or_warn(host, || respell::plan(host, &settings, &mut self.backends, trace));
-        let gains = plan.map_or(Vec::new(), respell::Plan::apply);
-        (!gains.is_empty(), gains)
+        plan.map_or(Vec::new(), respell::Plan::apply)
     }
 
     pub fn finish(self) -> Result<(), String> {

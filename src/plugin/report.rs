@@ -1,6 +1,6 @@
 //! The lines that the `report` option writes.
 
-use crate::diagnostics::{Gain, readable_name};
+use crate::diagnostics::{Figure, Finding, Verdict, readable_name};
 use crate::llvm::{Function, VERSION};
 use std::fs::File;
 use std::io::{self, Write};
@@ -25,20 +25,30 @@ impl Report {
         self.has_run = true;
     }
 
-    /// `polarity: 4.00x a.c:7: name: 2 -> 0.50 cycles per element (rules) [symbol]`. The speed-up
-    /// leads, so that lines can be sorted by it.
-    pub fn add(&mut self, function: Function, gains: &[Gain]) {
-        for Gain { rules, location, figure } in gains {
-            let (name, symbol) = (readable_name(function), function.name());
+    /// `polarity: 4.00x a.c:7: name: 2 -> 0.50 cycles per element (rules) [symbol] {100 runs}`. In
+    /// place of a speed-up, `varies` says that it depends on the data, and `missed` that there is none.
+    pub fn add(&mut self, function: Function, findings: &[Finding]) {
+        for Finding { location, runs, verdict } in findings {
+            let (name, symbol) = (readable_name(*function), function.name());
             let place = location
                 .as_ref()
                 .map_or_else(|| function.module_name(), |(file, line)| format!("{file}:{line}"));
-            let (ratio, figure) = match figure {
-                Some(figure) => (figure.amounts[0] / figure.amounts[1], figure.to_string()),
-                None => (1.0, "forced".into()),
+            let (lead, text) = match verdict {
+                Verdict::Missed(reason) => ("missed".into(), reason.clone()),
+                Verdict::Changed { rules, figure: None } => {
+                    ("1.00x".into(), format!("forced ({rules})"))
+                }
+                Verdict::Changed {
+                    rules,
+                    figure: Some(figure @ Figure { amounts, premise, .. }),
+                } => (
+                    premise.map_or(format!("{:.2}x", amounts[0] / amounts[1]), |_| "varies".into()),
+                    format!("{figure} ({rules})"),
+                ),
             };
             let symbol = if name == symbol { String::new() } else { format!(" [{symbol}]") };
-            let line = format!("polarity: {ratio:.2}x {place}: {name}: {figure} ({rules}){symbol}");
+            let runs = runs.map_or(String::new(), |runs| format!(" {{{runs} runs}}"));
+            let line = format!("polarity: {lead} {place}: {name}: {text}{symbol}{runs}");
             self.lines += &line.replace(['\n', '\r'], " ");
             self.lines.push('\n');
         }

@@ -7,13 +7,13 @@
 mod bugs;
 mod cache;
 mod copy;
-mod memory;
+mod system;
 mod vet;
 
 pub use bugs::Bugs;
 pub use cache::Backends;
 pub use copy::Copier;
-pub use memory::granule;
+pub use system::{granule, has_preserve_most};
 
 use crate::llvm::{
     Attribute, Bytes, FUNCTION_INDEX, Host, Instruction, MachineBlock, Scratch, Subtarget, Ty,

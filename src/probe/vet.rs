@@ -243,7 +243,9 @@ impl<'a> Vet<'a> {
             let mut rests = families.iter().filter_map(|family| name.strip_prefix(family));
             rests.any(|rest| rest.is_empty() || rest.starts_with('.'))
         };
+        let ty = inst.ty().describe();
         if is_among(INTRINSICS)
+            || name == "experimental.vector.compress" && !is_scalable && self.host.has_compress(ty)
             || name == "experimental.cttz.elts" && is_plain_mask(inst.operand(0).ty().describe())
             || is_scalable && is_among(SCALABLE_INTRINSICS)
             || is_among(LENGTH_INTRINSICS) && self.host.has_scalable_vectors()

@@ -22,7 +22,7 @@ pub struct Type {
 }
 
 impl Type {
-    pub fn int(bits: u32) -> Self {
+    pub const fn int(bits: u32) -> Self {
         Self { element: Element::Int(bits), lanes: Lanes::Scalar }
     }
 

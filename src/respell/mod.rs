@@ -24,7 +24,7 @@ mod tti;
 mod unit;
 
 use crate::cost::Cost;
-use crate::diagnostics::{Figure, Gain, Trace};
+use crate::diagnostics::{Figure, Finding, Trace, Verdict};
 use crate::llvm::{Host, timed};
 use crate::policy::Budgets;
 use crate::probe::{Backends, Bugs};
@@ -110,7 +110,7 @@ pub fn plan<'a>(
 
 impl Plan<'_> {
     /// Makes the changes. What they leave unused is for the function's `Body` to erase.
-    pub fn apply(self) -> Vec<Gain> {
+    pub fn apply(self) -> Vec<Finding> {
         let Self { planner, changes } = self;
         let mut emitter = Emitter::new(&planner.host.body);
         let apply = |Change { winners, costs }: Change| {
@@ -119,15 +119,15 @@ impl Plan<'_> {
                 _ if planner.settings.judge == Judge::Tti => {
                     Figure::counts("in TTI cost", [before.instructions, after.instructions])
                 }
-                Some(cycles) => Figure { unit: "cycles per iteration", amounts: cycles },
+                Some(cycles) => Figure::new("cycles per iteration", cycles),
                 None if before.in_loops > after.in_loops => {
                     Figure::counts("instructions in loops", [before.in_loops, after.in_loops])
                 }
                 None => Figure::counts("instructions", [before.instructions, after.instructions]),
             });
-            let location = planner.lifted.seed(&winners[0].cut).location();
-            let gain =
-                Gain { rules: rules::names(&Vec::from_iter(used.copied())), location, figure };
+            let rules = rules::names(&Vec::from_iter(used.copied()));
+            let seed = planner.lifted.seed(&winners[0].cut);
+            let gain = Finding::at(planner.host, seed, Verdict::Changed { rules, figure });
             for winner in &winners {
                 let Winner { cut, candidate, .. } = winner;
                 planner.explain(

@@ -44,9 +44,10 @@ def run(script, directory, *arguments, succeeds=True):
 def copy_checkout(destination):
     """The working tree as it is just after `make`."""
     shutil.copytree(ROOT, destination, ignore=shutil.ignore_patterns("target", ".git"))
-    for path in [PLUGIN, "target/release/libpolarity.so"]:
-        (destination / path).parent.mkdir(parents=True)
-        shutil.copy(ROOT / PLUGIN, destination / path)
+    for directory in [Path(PLUGIN).parent, "target/release"]:
+        (destination / directory).mkdir(parents=True)
+        for name in ["rustc-wrapper", "libpolarity_preload.so", "libpolarity.so"]:
+            shutil.copy((ROOT / PLUGIN).with_name(name), destination / directory)
     return destination
 
 
@@ -62,7 +63,5 @@ def respelled(binary):
 
 
 def vectorised(binary):
-    """Whether the search in `red_run` compares vectors."""
-    code = run('llvm-objdump --disassemble-symbols=red_run "$1"', ROOT, binary)
-    assert "<red_run>:" in code, code
-    return "ymm" in code
+    """Whether it has the vector code that the search in `red_run` calls."""
+    return "polarity.scan" in run('llvm-nm "$1"', ROOT, binary)

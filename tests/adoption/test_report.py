@@ -1,10 +1,12 @@
 """The installed polarity-report."""
 
+import re
+
 import pytest
 from support import FLAGS, needs_avx2, run
 
 RANK = '"$POLARITY/polarity-report"'
-RAN = "polarity: ran, version 0.1.0 for LLVM 22\n"
+RAN = "polarity: ran, version 0.2.0 for LLVM 22\n"
 
 
 @pytest.fixture
@@ -20,7 +22,7 @@ def rank(prefix, tmp_path):
 
 
 def test_changes_are_ranked_merged_and_totalled(rank):
-    find = "my dir/v.h:7: int* ns::find<int>(int*): {} cycles per element (loops-search) [_Z1f]"
+    find = "my dir/v.h:7: int* ns::find<int>(int*): {} cycles per element (loops-count) [_Z1f]"
     first = f"""{RAN}\
 polarity: 2.00x a.c:3: f: 4 -> 2 cycles per iteration (invert)
 polarity: 20.00x {find.format("2 -> 0.10")}
@@ -31,7 +33,7 @@ polarity: 4.00x a.c:9: f: 2 -> 0.50 cycles per element (loops-count)
         f"16.00x {find.format('2 -> 0.12')} (2 copies)",
         "4.00x a.c:9: f: 2 -> 0.50 cycles per element (loops-count)",
         "2.00x a.c:3: f: 4 -> 2 cycles per iteration (invert)",
-        "total: 3 changes in 2 functions, geometric mean 5.04x; the plugin ran in 2 processes",
+        "total: 3 changes in 2 functions, 0 loops missed; the plugin ran in 2 processes",
     ]
 
 
@@ -49,8 +51,63 @@ polarity: 1.00x b.cpp: h: forced (invert)
     ]
 
 
+SEARCH = "z.c:1: z: 2 -> 0.10 cycles per element, if hits are far apart (loops-search)"
+COUNT = "z.c:2: z: 2 -> 1 cycles per element (loops-count)"
+CALL = (
+    "a.c:3: a: loop left to LLVM, as every iteration calls a function that is not inlined: f(int)"
+)
+
+
+def test_a_gain_that_depends_on_the_data_is_not_ranked_by_its_best_case(rank):
+    report = f"polarity: missed {CALL}\npolarity: varies {SEARCH}\npolarity: 2.00x {COUNT}\n"
+    assert rank(RAN + report) == [
+        f"2.00x {COUNT}",
+        f"varies {SEARCH}",
+        f"missed {CALL}",
+        "total: 2 changes in 1 function, 1 loop missed; the plugin ran in 1 process",
+    ]
+
+
+def test_a_loop_that_the_link_takes_is_not_missed(rank):
+    waits = "z.c:1: z: loop left to LLVM, as a search is vectorised at the link"
+    report = f"polarity: missed {waits}\npolarity: varies {SEARCH}\n"
+    assert rank(report)[:-1] == [f"varies {SEARCH}"]
+
+
+@needs_avx2
+def test_a_profile_ranks_taken_and_missed_loops_by_hotness(prefix, project):
+    (project / "hot.c").write_text("""
+        char text[1000] = {[0 ... 998] = 'a'};
+        __attribute__((noinline)) long find(const char *p) {
+          long i = 0;
+          while (p[i] > ' ') i++;
+          return i;
+        }
+        __attribute__((noinline)) unsigned hash(const char *p) {
+          unsigned hash = 0;
+          while (*p) hash = hash * 31 + *p++;
+          return hash;
+        }""")
+    text = run(f"clang {FLAGS} -gline-tables-only -S -emit-llvm hot.c -o -", project)
+    load = '--load-pass-plugin="$POLARITY/libpolarity.so" -disable-output'
+    for counts, first in [((900, 5000), "missed"), ((5000, 900), "varies")]:
+        profiled = text
+        for name, count in zip(["find", "hash"], counts, strict=True):
+            entry = f'!prof !{{!"function_entry_count", i64 {count}}}'
+            profiled = re.sub(
+                rf"^(define .*@{name}\(.*) {{$", rf"\1 {entry} {{", profiled, flags=re.MULTILINE
+            )
+        (project / "hot.ll").write_text(profiled)
+        command = f"opt {load} -passes='polarity-loops<report>' hot.ll 2>&1 | {RANK}"
+        lines = run(command, project).splitlines()
+        assert lines[0].split()[0] == first and lines[0].endswith(" runs}"), lines
+    assert "hot.c:10: hash: loop left to LLVM, as it computes a running value" in lines[1]
+
+
 def test_a_build_without_changes_still_shows_that_the_plugin_ran(rank):
-    assert rank(RAN) == ["total: 0 changes in 0 functions; the plugin ran in 1 process"]
+    assert rank(RAN) == [
+        "total: 0 changes in 0 functions, 0 loops missed; the plugin ran in 1 process"
+    ]
 
 
 def test_a_missing_or_empty_report_is_an_error(prefix, tmp_path):

@@ -32,6 +32,7 @@ static struct {
   int key, mischief;
 } trial;
 
+byte kinds[256];
 static struct stream stream;
 static size cursor;
 static const struct kernel *kernel = references;
@@ -155,6 +156,7 @@ static void start(const struct kernel *kernel) {
   byte *a = locate(trial.a), *out = locate(trial.out);
   size *at = trial.at.arena == ARENAS ? &cursor : locate(trial.at);
   stream = (struct stream){a, out, out + trial.capacity * kernel->out_bytes};
+  memcpy(kinds, classes, sizeof kinds);
   stream.length = trial.n, cursor = calls = 0, fuel = FUEL;
   result = kernel->run(out, a, locate(trial.b), trial.n, trial.key,
                        locate(trial.r), &stream, at);
@@ -261,6 +263,8 @@ void handle(struct stream *s, void *position) {
     break;
   case 4:
     result = 0, drive();
+  case 5:
+    kinds['a' + calls % 26] ^= 1;
   }
 }
 

@@ -47,7 +47,7 @@ fn compare(target: Target, loops: &[Loop], random: &mut Random) -> String {
     let flags = [random.pick(&["-O2", "-O3"]), aliasing];
     let report = NamedTempFile::new().unwrap();
     let forced =
-        format!("rules=loops;force={};report={}", random.below(24), report.path().display());
+        format!("rules=loops;force={};report={}", random.below(48), report.path().display());
     for options in [&forced, ""] {
         let about = |number: usize| {
             let text = source(&loops[number..=number], "subjects", aliases_freely);

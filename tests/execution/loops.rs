@@ -96,7 +96,7 @@ fn loops_keep_their_results_on_every_back_end() {
         // Each target takes a third of the list.
         let some =
             Vec::from_iter(kernels(&mut random).into_iter().skip(seed as usize % 3).step_by(3));
-        let forced = format!("rules=loops;force={}", random.below(24));
+        let forced = format!("rules=loops;force={}", random.below(48));
         let taken = compare(target, some, "-O2", &[&forced, ""]).len();
         assert!(
             taken >= 6 || !target.vectorises_loops(),
@@ -112,8 +112,8 @@ fn every_loop_is_vectorised_in_every_variant() {
     let variants = [
         "rules=loops;force=0",
         "rules=loops;force=9",
-        "rules=loops;force=16",
-        "rules=loops;force=19",
+        "rules=loops;force=40",
+        "rules=loops;force=43",
     ];
     let taken = compare(TARGETS[0], all(), "-O3", &variants);
     let missed = all()
@@ -195,7 +195,7 @@ fn fuzz_loops() {
     fuzz("comparison loops run", 30, count, |seed| {
         let mut random = Random(seed);
         let (all, forced) =
-            (kernels(&mut random), format!("rules=loops;force={}", random.below(24)));
+            (kernels(&mut random), format!("rules=loops;force={}", random.below(48)));
         compare(Target::of(seed), all, ["-O2", "-O3"][random.below(2)], &[&forced, ""]);
     });
 }

@@ -13,17 +13,29 @@ use crate::common::prover::machine::{Machine, Value, World};
 use crate::common::prover::term::{Chooser, Term};
 use crate::memory::Memory;
 use crate::points::{Point, Points, counts_zeros, name};
-use crate::simplify::{Simplifier, constants, number, parts};
+use crate::simplify::{Simplifier, constants, identity, number, parts};
 
 /// The most blocks that one execution runs, so that an endless loop fails the test.
 const FUEL: usize = 100_000;
+
+/// A run forks for each value of a bitmask with up to so many unknown bits.
+const MOST_OPEN_BITS: usize = 4;
 
 /// Where the first `alloca` goes, and how far on each further one.
 const STACK: u64 = 1 << 32;
 const FRAME: u64 = 1 << 16;
 
-/// The arguments that are known. All others may be anything, or poison.
-pub type Arguments = BTreeMap<String, Lane>;
+/// Where the plugin's table of set bits is.
+pub const TABLE: u64 = 1 << 40;
+
+/// What is known. All other arguments and bytes may be anything, or poison.
+#[derive(Default)]
+pub struct Arguments {
+    pub values: BTreeMap<String, Lane>,
+    pub bytes: BTreeMap<u64, u8>,
+    /// Whether so little is unknown that a path can fork at each compare, and for each bitmask.
+    pub forks_freely: bool,
+}
 
 /// All that a function does.
 pub struct Behaviour {
@@ -52,23 +64,25 @@ pub fn execute<'a>(
 ) -> Behaviour {
     let mut start = Machine::new(function, Chooser::Adversary, World { big_endian, undef: None });
     for (name, value) in &mut start.values {
-        *value = vec![terms.lane(arguments.get(*name).unwrap_or(&value[0]))];
+        *value = vec![terms.lane(arguments.values.get(*name).unwrap_or(&value[0]))];
     }
-    let points = Points::of(function);
-    let mut run = Run { function, points, live: HashMap::new(), terms, so_far: Behaviour::none() };
+    let (points, so_far) = (Points::of(function), Behaviour::none(arguments));
+    let mut run = Run { function, arguments, points, live: HashMap::new(), terms, so_far };
     let first = run.arrive((0, 0), start);
 
     // A rehearsal finds an order in which each place comes after all that lead to it.
     let mut ranks = HashMap::new();
     run.rehearse(first.clone(), &mut ranks, &mut FUEL.clone());
-    run.so_far = Behaviour::none();
+    run.so_far = Behaviour::none(arguments);
 
     let mut pending = BTreeMap::from([((0, first.0), first.1)]);
     let mut has_returned = false;
     for _ in 0..FUEL {
         let Some(((_, (point, _)), mut machine)) = pending.pop_first() else {
             let Behaviour { memory, locals, .. } = &mut run.so_far;
-            memory.0.retain(|address, _| !locals.iter().any(|own| own.contains(address)));
+            memory.0.retain(|address, _| {
+                *address < TABLE && !locals.iter().any(|own| own.contains(address))
+            });
             return run.so_far;
         };
         if pending.is_empty() && !has_returned {
@@ -87,14 +101,16 @@ pub fn execute<'a>(
 }
 
 impl Behaviour {
-    fn none() -> Self {
-        let (results, memory, locals, reached) = Default::default();
+    fn none(arguments: &Arguments) -> Self {
+        let (memory, (results, locals, reached)) =
+            (Memory::with(&arguments.bytes), Default::default());
         Self { is_undefined: Term::truth(false), results, memory, locals, reached }
     }
 }
 
 struct Run<'a, 't> {
     function: &'a Function<'a>,
+    arguments: &'t Arguments,
     points: Points<'a>,
     live: HashMap<Point, BTreeSet<&'a str>>,
     terms: &'t mut Simplifier,
@@ -119,12 +135,14 @@ impl<'a> Run<'a, '_> {
     fn arrive(&mut self, point: Point, mut machine: Machine<'a>) -> Path<'a> {
         let live = self.live.entry(point).or_insert_with(|| self.points.live(point));
         machine.values.retain(|name, _| live.contains(name));
-        let low_bits = |name: &&str| {
-            let whole = &machine.values[name][0].bits;
-            let low = if let ("concat", [_, low]) = parts(whole) { low } else { whole };
+        let low_bits = |Lane { bits, .. }: &Lane| {
+            let low = if let ("concat", [_, low]) = parts(bits) { low } else { bits };
             Some((low.width(), number(low)?))
         };
-        ((point, live.intersection(&self.points.steering).map(low_bits).collect()), machine)
+        let steers =
+            |name: &&&str| self.arguments.forks_freely || self.points.steering.contains(*name);
+        let lanes = live.iter().filter(steers).flat_map(|name| &machine.values[name]);
+        ((point, lanes.map(low_bits).collect()), machine)
     }
 
     fn join(&mut self, machine: &mut Machine<'a>, other: Machine<'a>) {
@@ -160,7 +178,16 @@ impl<'a> Run<'a, '_> {
                 }
                 _ => {
                     let value = self.compute(it, &mut machine);
-                    let value = value.iter().map(|lane| self.terms.lane(lane)).collect();
+                    let value = Vec::from_iter(value.iter().map(|lane| self.terms.lane(lane)));
+                    if let Some(bits) = self.open_bits(it, &value) {
+                        return self.each_value(
+                            (block, index + 1),
+                            it.name,
+                            &value[0],
+                            &bits,
+                            machine,
+                        );
+                    }
                     machine.values.insert(it.name, value);
                 }
             }
@@ -207,6 +234,48 @@ impl<'a> Run<'a, '_> {
             paths.push(self.arrive((next, 0), machine));
         }
         paths
+    }
+
+    /// The bits of a compare or a bitmask, if the run is to fork for each value that they may have.
+    fn open_bits(&mut self, it: &Instruction, value: &[Lane]) -> Option<Vec<Term>> {
+        let is_mask =
+            it.opcode.ends_with("cmp") || it.opcode == "bitcast" && it.types[0].width == 1;
+        let ([word], true) = (value, is_mask && self.arguments.forks_freely) else { return None };
+        let bits = Vec::from_iter(
+            (0..word.bits.width()).map(|bit| self.terms.term(&word.bits.slice(bit, 1).is(1))),
+        );
+        let open =
+            BTreeSet::from_iter(bits.iter().filter(|bit| number(bit).is_none()).map(identity));
+        (1..=MOST_OPEN_BITS).contains(&open.len()).then_some(bits)
+    }
+
+    /// A path for each number that `word` may be.
+    fn each_value(
+        &mut self,
+        next: Point,
+        name: &'a str,
+        word: &Lane,
+        bits: &[Term],
+        machine: Machine<'a>,
+    ) -> Vec<Path<'a>> {
+        let mut cases = vec![(0, machine)];
+        for (place, bit) in bits.iter().enumerate() {
+            let earlier = bits[..place].iter().position(|other| identity(other) == identity(bit));
+            let split = |(value, machine): (u128, Machine<'a>)| match earlier {
+                Some(earlier) => vec![(value | (value >> earlier & 1) << place, machine)],
+                None => [(value, !bit.clone()), (value | 1 << place, bit.clone())]
+                    .into_iter()
+                    .filter_map(|(value, condition)| Some((value, self.fork(condition, &machine)?)))
+                    .collect(),
+            };
+            cases = cases.into_iter().flat_map(split).collect();
+        }
+        let arrive = |(value, mut machine): (u128, Machine<'a>)| {
+            let known = word.map(|word| Term::number(value, word.width()));
+            machine.values.insert(name, vec![self.terms.lane(&known)]);
+            self.arrive(next, machine)
+        };
+        cases.into_iter().map(arrive).collect()
     }
 
     /// A word with no bit set counts as undefined behaviour, which is stricter than LLVM is.
@@ -283,7 +352,17 @@ impl<'a> Run<'a, '_> {
                 }
                 Vec::new()
             }
-            "conceal" => operand(0),
+            "conceal" | "inttoptr" => operand(0),
+            "experimental.vector.compress" => {
+                let chosen = operand(0).into_iter().zip(operand(1)).rev();
+                chosen.fold(operand(2), |rest, (lane, mask)| {
+                    let moved = std::iter::once(&lane).chain(&rest);
+                    let pick = |(moved, own)| {
+                        Lane::pick(&mask.bits.is(1), moved, own).poison_if(mask.poison.clone())
+                    };
+                    moved.zip(&rest).map(pick).collect()
+                })
+            }
             "use" => {
                 let lanes = Vec::from_iter((0..it.operands.len()).flat_map(operand));
                 if self.so_far.results.is_empty() {
@@ -311,7 +390,8 @@ impl<'a> Run<'a, '_> {
     fn access(&mut self, it: &Instruction, machine: &Machine) -> Range<u64> {
         assert!(it.words.is_empty(), "the encoder lacks `{} {:?}`", it.opcode, it.words);
         let pointer = machine.read(it.operands.last().unwrap()).remove(0);
-        let start = number(&pointer.bits).expect("an address does not depend on data");
+        let start = number(&pointer.bits)
+            .unwrap_or_else(|| panic!("the address of {} depends on data", it.name));
         let is_aligned = start.is_multiple_of(it.align.unwrap());
         self.forbid(pointer.poison | Term::truth(!is_aligned), machine);
         start as u64..start as u64 + bytes(it)

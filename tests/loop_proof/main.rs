@@ -20,7 +20,7 @@ use common::cases::Case;
 use common::prover::ir::{Block, Instruction};
 use common::prover::solver::Answer;
 use refinement::Prover;
-use subject::{AVX2, POWER, SSE2, Subject};
+use subject::{AVX2, AVX512, NEON, POWER, SSE2, Subject};
 
 /// A term is as deep as its loop is long, and is walked by recursion.
 const STACK_BYTES: usize = 256 << 20;
@@ -39,6 +39,11 @@ fn vector_loops_refine_their_sources() {
     };
     let mut subjects = Subject::all(&share(0), 0, SSE2);
     subjects.extend(Subject::all(&share(1), 1, POWER));
+    for (mark, seed, target) in [("tags", 2, NEON), ("shuffles", 3, AVX2), ("shuffles", 4, AVX512)]
+    {
+        let marked = Vec::from_iter(cases.iter().filter(|case| case.is(mark)));
+        subjects.extend(Subject::all(&marked, seed, target));
+    }
     in_parallel(&subjects, prove);
 }
 
@@ -63,7 +68,7 @@ fn prove(subject: &Subject) {
     }
     with_deep_stack(|| {
         let functions = subject.parse();
-        let mut prover = Prover::new(subject.target.big_endian, subject.is_search());
+        let mut prover = Prover::new(subject.target.big_endian, subject.reach());
         for run in &subject.runs {
             match prover.refute(&functions, &subject.arguments(run)) {
                 Answer::Never => {}

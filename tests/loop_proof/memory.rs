@@ -24,6 +24,14 @@ pub fn address_of(term: &Term) -> Option<u64> {
 }
 
 impl Memory {
+    pub fn with(bytes: &BTreeMap<u64, u8>) -> Self {
+        let known = |(&address, &byte): (&u64, &u8)| {
+            let value = Lane::defined(Term::number(byte.into(), 8));
+            (address, Byte { value, is_read: Term::truth(false), is_written: Term::truth(false) })
+        };
+        Self(bytes.iter().map(known).collect())
+    }
+
     pub fn byte(&self, address: u64) -> Byte {
         self.0.get(&address).cloned().unwrap_or_else(|| Byte {
             value: Lane::input(&format!("byte.{address}"), &[], 8),

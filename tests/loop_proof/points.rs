@@ -14,7 +14,7 @@ pub struct Points<'a> {
     pub numbers: HashMap<&'a str, usize>,
     /// The values that are still needed after each block.
     live_out: Vec<Names<'a>>,
-    /// The values from which addresses are computed.
+    /// The values from which addresses are computed, and the bounds that they are kept within.
     pub steering: Names<'a>,
     /// Those among them that are loaded.
     pub indices: Names<'a>,
@@ -76,14 +76,22 @@ fn steering<'a>(function: &Function<'a>) -> Names<'a> {
     let all = || function.blocks.iter().flat_map(|block| block.phis.iter().chain(&block.body));
     let definitions: HashMap<_, _> = all().map(|it| (it.name, it)).collect();
     let accesses = all().filter(|it| matches!(it.opcode, "load" | "store"));
-    let mut pending = Vec::from_iter(accesses.filter_map(|it| name(it.operands.last()?)));
-    let mut found = Names::new();
-    while let Some(own) = pending.pop() {
-        match definitions.get(own).filter(|_| found.insert(own)) {
-            Some(it) if counts_zeros(it) => found.extend(name(&it.operands[0])),
-            Some(it) => pending.extend(it.operands.iter().filter_map(name)),
-            None => {}
+    let sources = |mut pending: Vec<&'a str>| {
+        let mut found = Names::new();
+        while let Some(own) = pending.pop() {
+            match definitions.get(own).filter(|_| found.insert(own)) {
+                Some(it) if counts_zeros(it) => found.extend(name(&it.operands[0])),
+                Some(it) => pending.extend(it.operands.iter().filter_map(name)),
+                None => {}
+            }
         }
-    }
-    found
+        found
+    };
+    let addresses = Vec::from_iter(accesses.filter_map(|it| name(it.operands.last()?)));
+    let indices = sources(addresses.clone());
+    let is_phi = |own: &&str| definitions.get(own).is_some_and(|it| it.opcode == "phi");
+    let compared =
+        all().filter(|it| it.opcode == "icmp").map(|it| it.operands.iter().filter_map(name));
+    let bounds = compared.filter(|sides| sides.clone().any(|side| indices.contains(side)));
+    sources(bounds.flatten().filter(is_phi).chain(addresses).collect())
 }

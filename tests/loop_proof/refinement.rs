@@ -11,14 +11,12 @@ use crate::memory::Memory;
 use crate::simplify::{Simplifier, generalise, number, parts};
 use crate::sums;
 
-const PAGE_BYTES: u64 = 4096;
-
 pub struct Prover {
     solver: Solver,
     terms: Simplifier,
     big_endian: bool,
-    /// Whether the target may read any page that the source reads, and not just the same bytes.
-    may_read_ahead: bool,
+    /// The target may read any aligned block of so many bytes in which the source reads.
+    reach: u64,
     /// Otherwise sums are compared by element, which may find fault with equal ones.
     pub is_exact: bool,
     /// The target's blocks that have been run.
@@ -26,16 +24,9 @@ pub struct Prover {
 }
 
 impl Prover {
-    pub fn new(big_endian: bool, may_read_ahead: bool) -> Self {
+    pub fn new(big_endian: bool, reach: u64) -> Self {
         let (terms, reached) = Default::default();
-        Self {
-            solver: Solver::start(),
-            terms,
-            big_endian,
-            may_read_ahead,
-            is_exact: false,
-            reached,
-        }
+        Self { solver: Solver::start(), terms, big_endian, reach, is_exact: false, reached }
     }
 
     /// Whether the target can go wrong where the source is defined.
@@ -70,7 +61,7 @@ impl Prover {
 
     /// Whether the target reads or writes where it must not, or leaves other contents.
     fn strays(&self, source: &Memory, target: &Memory) -> Term {
-        let unit = |address| if self.may_read_ahead { address / PAGE_BYTES } else { address };
+        let unit = |address| address / self.reach;
         let mut readable = BTreeMap::new();
         for (&address, byte) in &source.0 {
             let so_far = readable.entry(unit(address)).or_insert(Term::truth(false));

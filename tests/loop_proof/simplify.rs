@@ -45,6 +45,11 @@ pub fn constants(term: &Term) -> BTreeSet<u128> {
         match parts(term) {
             ("ite", [_, arms @ ..]) if seen.insert(identity(term)) => pending.extend(arms),
             ("extract", [wide]) => pending.push(wide),
+            ("concat", [high, low]) => {
+                for upper in constants(high) {
+                    found.extend(constants(low).iter().map(|lower| upper << low.width() | lower));
+                }
+            }
             _ => found.extend(number(term)),
         }
     }

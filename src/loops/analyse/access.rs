@@ -9,7 +9,7 @@ pub struct Load<'ir> {
     pub inst: Instruction<'ir>,
     /// What it gives, which also has its address.
     pub expr: Expr,
-    /// Under what condition it runs, in an iteration that does not leave before it.
+    /// Under what condition it runs.
     pub guard: Expr,
 }
 

@@ -7,9 +7,9 @@
 
 use super::access::{Accesses, Load, Safety, Store};
 use super::control::{Control, read_control};
-use super::read::{Array, Code, Reader};
+use super::read::{Origin, Reader};
 use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev};
-use crate::loops::expr::{Access, Expr, Op};
+use crate::loops::expr::{Access, Code, Expr, Op};
 use crate::loops::refusal::{Outcome, Refusal, SHORT, STRIDED, refuse, require};
 use crate::policy::LARGEST_LOOP;
 
@@ -18,14 +18,14 @@ pub struct Body<'ir> {
     pub host: &'ir Host,
     pub lp: Loop<'ir>,
     pub code: Code<'ir>,
+    /// One for each of the code's arrays.
+    pub origins: Vec<Origin<'ir>>,
     pub accesses: Accesses<'ir>,
     /// More than one if it is unrolled, and negative if it goes backwards.
     pub elements_per_iteration: i64,
-    /// These four are as in [`Control`].
+    /// These two are as in [`Control`].
     pub limits: Vec<Scev<'ir>>,
     pub last: Option<Scev<'ir>>,
-    pub exits: Vec<Expr>,
-    pub has_guarded_exit: bool,
     /// Each phi of the header is in one of these three.
     pub inductions: Vec<Induction<'ir>>,
     pub carried: Option<Carried<'ir>>,
@@ -82,7 +82,7 @@ impl<'ir> Body<'ir> {
             |inst| read_store(host, lp, &mut reader, &control, inst).map_err(|why| why.or_at(inst));
         let store = store.map(read).transpose()?;
 
-        let Reader { code, loads, limits: wrap_limits, .. } = reader;
+        let Reader { code, origins, loads, limits: wrap_limits, .. } = reader;
         let load = |(expr, inst): (_, Instruction<'ir>)| Load {
             inst,
             expr,
@@ -90,18 +90,17 @@ impl<'ir> Body<'ir> {
         };
         let accesses = Accesses { loads: loads.into_iter().map(load).collect(), store };
         check_order(&blocks, &accesses)?;
-        let Control { limits, last, exits, has_guarded_exit, .. } = control;
+        let Control { limits, last, .. } = control;
         let may_wrap = !wrap_limits.is_empty();
         let mut body = Self {
             host,
             lp,
-            elements_per_iteration: elements_per_iteration(&code, &accesses)?,
+            elements_per_iteration: elements_per_iteration(&code, &origins, &accesses)?,
             code,
+            origins,
             accesses,
             limits: [limits, wrap_limits].concat(),
             last,
-            exits,
-            has_guarded_exit,
             inductions,
             carried: None,
             results,
@@ -140,10 +139,8 @@ impl<'ir> Body<'ir> {
             let Recurrence { phi, current, next } = self.results.remove(index);
             require(!may_wrap && self.carried.is_none(), CARRIES_TOO_MUCH)?;
             let value = exprs.shift(next, -self.elements_per_iteration);
-            for root in
-                self.results.iter_mut().map(|result| &mut result.next).chain(&mut self.exits)
-            {
-                *root = exprs.replace(*root, current, value);
+            for result in &mut self.results {
+                result.next = exprs.replace(result.next, current, value);
             }
             self.carried = Some(Carried { phi, value });
         }
@@ -172,15 +169,14 @@ fn read_store<'ir>(
 ) -> Outcome<'ir, Store<'ir>> {
     let (guard, ty) = (control.masks[&inst.block()], inst.operand(0).ty().describe());
     require(!ty.is_vector(), "it is vector code already")?;
-    if let Some((old, array)) = word_update(host, lp, inst) {
+    if let Some((old, origin, alignment)) = word_update(host, lp, inst) {
         let old_word = Some(reader.read_as_carried(old));
         let value = reader.read(inst.operand(0))?;
-        reader.code.arrays.push(array);
-        let to = Access { array: reader.code.arrays.len() - 1, offset: 0 };
+        let to = reader.add_array(origin, alignment);
         return Ok(Store { inst, guard, value, to, old_word });
     }
     let to = reader.access(inst, inst.operand(1), ty)?;
-    let stride = reader.code.arrays[to.array].stride;
+    let stride = reader.origins[to.array].stride;
     require(stride != 0, "it keeps a result in memory")?;
     require(stride.unsigned_abs() == u64::from(ty.bits() / 8), STRIDED)?;
     let value = reader.read(inst.operand(0))?;
@@ -193,12 +189,12 @@ fn read_store<'ir>(
     Ok(Store { inst, guard, value, to, old_word: None })
 }
 
-/// If `store` goes to `words[i / bits]`, the load of the old word and the array of words.
+/// If `store` goes to `words[i / bits]`, the load of the old word, where the words are, and their alignment.
 fn word_update<'ir>(
     host: &'ir Host,
     lp: Loop<'ir>,
     store: Instruction<'ir>,
-) -> Option<(Instruction<'ir>, Array<'ir>)> {
+) -> Option<(Instruction<'ir>, Origin<'ir>, u32)> {
     let (ty, pointer) = (store.operand(0).ty(), store.operand(1));
     let bits = Some(ty.describe()).filter(|ty| ty.is_int())?.bits();
     matches!(bits, 8 | 16 | 32 | 64).then_some(())?;
@@ -208,7 +204,7 @@ fn word_update<'ir>(
         inst.opcode() == Opcode::LLVMLoad && inst.operand(0) == pointer && inst.ty() == ty
     })?;
     let alignment = store.plain_alignment()?.min(old.plain_alignment()?).min(bits / 8);
-    Some((old, Array { start, stride: 0, pointer, alignment }))
+    Some((old, Origin { start, stride: 0, pointer }, alignment))
 }
 
 /// A step does all of its loads before its store, so the source must too.
@@ -221,10 +217,14 @@ fn check_order<'ir>(blocks: &[BasicBlock<'ir>], accesses: &Accesses<'ir>) -> Out
 }
 
 /// Every array has to move on by the same number of its own elements.
-fn elements_per_iteration<'ir>(code: &Code, accesses: &Accesses) -> Outcome<'ir, i64> {
+fn elements_per_iteration<'ir>(
+    code: &Code,
+    origins: &[Origin],
+    accesses: &Accesses,
+) -> Outcome<'ir, i64> {
     let loads = code.exprs.loads(&Vec::from_iter(accesses.loads.iter().map(|load| load.expr)));
     let elements = |&(Access { array, .. }, bytes): &_| {
-        let stride = code.arrays[array].stride;
+        let stride = origins[array].stride;
         (stride % bytes == 0).then_some(stride / bytes)
     };
     let first = elements(loads.first().ok_or("it compares no array")?).ok_or(STRIDED)?;

@@ -2,7 +2,7 @@
 
 use crate::llvm::Host;
 use crate::loops::expr::{Expr, Exprs, Op};
-use crate::loops::refusal::{BUG, Outcome, require};
+use crate::loops::refusal::{BUG, Outcome, TABLE_OF_VALUES, require};
 use crate::probe::Bugs;
 use crate::region::{self, Binary, Block, Cast, Constant, Id, Lanes, Node, Region, Type};
 use std::collections::HashMap;
@@ -14,6 +14,7 @@ pub fn lanes<'ir>(host: &Host, exprs: &Exprs, roots: &[Expr]) -> Outcome<'ir, u3
     let all = exprs.closure(roots);
     for node in all.iter().map(|&expr| &exprs[expr]).filter(|node| node.loads || node.recurs) {
         require(!node.recurs, "its comparison depends on more than the elements")?;
+        require(!matches!(node.op, Op::Table(_)), TABLE_OF_VALUES)?;
         let is_lane = |expr: &Expr| matches!(exprs[*expr].ty.bits(), 1 | 8 | 16 | 32 | 64);
         let has_lanes = node.args.iter().all(is_lane) && node.ty.bits().is_power_of_two();
         require(has_lanes, "it works on a type that has no vector lanes")?;
@@ -59,6 +60,7 @@ pub fn meets_bug(host: &Host, exprs: &Exprs, roots: &[Expr], lanes: u32, registe
                     ids.insert(key(expr, register), ids[&key(node.args[0], register)]);
                     continue;
                 }
+                Op::InSet(_) | Op::InNibbles => region::Op::Other("set"),
                 Op::Named(name) => region::Op::Other(name),
                 _ => region::Op::Input,
             };

@@ -5,4 +5,8 @@ pub mod body;
 mod control;
 pub mod eligible;
 pub mod lanes;
+pub mod operation;
+pub mod path;
 pub mod read;
+pub mod scope;
+pub mod stock;

@@ -1,28 +1,22 @@
 //! Reads the instructions of a loop, or of one block, into expressions.
 
-use crate::llvm::{Affine, BasicBlock, Host, Instruction, Loop, Opcode, Scev, TyKind, Value};
-use crate::loops::expr::{Access, Expr, Exprs, Op};
+use super::operation::{
+    NOT_A_BYTE, address, is_from_constant, is_pointer, lane_type, lanewise, table_entry,
+};
+use crate::llvm::{Affine, BasicBlock, Host, Instruction, Loop, Opcode, Scev, Value};
+use crate::loops::expr::{Access, Array, Code, Expr, Op};
 use crate::loops::refusal::{Outcome, Refusal, refuse};
 use crate::policy::{DEEPEST_EXPRESSION, LEAST_PACK};
-use crate::region::{self, Binary, InRegion, Type};
+use crate::region::Type;
 use std::collections::HashMap;
 
-/// Memory that is accessed at constant offsets from `start + stride * iteration`.
+/// Where an array is: it is accessed at constant offsets from `start + stride * iteration`.
 #[derive(Clone)]
-pub struct Array<'ir> {
+pub struct Origin<'ir> {
     pub start: Scev<'ir>,
     pub stride: i64,
     /// An address in it, as the source computes it. Outside a loop, that is the one at `start`.
     pub pointer: Value<'ir>,
-    /// The least alignment that holds for each of its elements.
-    pub alignment: u32,
-}
-
-/// Expressions, and the memory that they read.
-#[derive(Clone, Default)]
-pub struct Code<'ir> {
-    pub exprs: Exprs<'ir>,
-    pub arrays: Vec<Array<'ir>>,
 }
 
 pub struct Reader<'ir> {
@@ -31,6 +25,8 @@ pub struct Reader<'ir> {
     within: Option<Loop<'ir>>,
     blocks: Vec<BasicBlock<'ir>>,
     pub code: Code<'ir>,
+    /// One for each of the code's arrays.
+    pub origins: Vec<Origin<'ir>>,
     /// Under what condition each edge inside the loop is taken, in an iteration that does not leave.
     pub edges: HashMap<[BasicBlock<'ir>; 2], Expr>,
     /// What has been read holds for as many iterations as the least of these.
@@ -44,8 +40,8 @@ const NOT_LANEWISE: &str = "it has an operation that is not lane-wise";
 
 impl<'ir> Reader<'ir> {
     pub fn new(host: &'ir Host, within: Option<Loop<'ir>>, blocks: Vec<BasicBlock<'ir>>) -> Self {
-        let (code, edges, limits, loads, values) = Default::default();
-        Self { host, within, blocks, code, edges, limits, loads, values, depth: 0 }
+        let (code, origins, edges, limits, loads, values) = Default::default();
+        Self { host, within, blocks, code, origins, edges, limits, loads, values, depth: 0 }
     }
 
     /// The instruction that makes `value`, if that is inside.
@@ -62,7 +58,8 @@ impl<'ir> Reader<'ir> {
         if let Some(&expr) = self.values.get(&value) {
             return Ok(expr);
         }
-        let ty = self.lane_type(value).ok_or("it works on a type that has no vector lanes")?;
+        let ty =
+            lane_type(self.host, value).ok_or("it works on a type that has no vector lanes")?;
         self.depth += 1;
         let read = match self.inside(value) {
             Some(_) if self.depth > DEEPEST_EXPRESSION => Some(refuse("it is too large")),
@@ -80,16 +77,6 @@ impl<'ir> Reader<'ir> {
         };
         self.values.insert(value, expr);
         Ok(expr)
-    }
-
-    fn lane_type(&self, value: Value) -> Option<Type> {
-        match value.ty().kind() {
-            TyKind::Pointer { address_space: 0 } => {
-                Some(Type::int(self.host.function().pointer_bits()))
-            }
-            TyKind::Int(..=64) | TyKind::Float | TyKind::Double => Some(value.ty().describe()),
-            _ => None,
-        }
     }
 
     fn instruction(&mut self, inst: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
@@ -111,31 +98,13 @@ impl<'ir> Reader<'ir> {
     }
 
     fn operation(&mut self, inst: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
-        let name = inst.intrinsic().unwrap_or(inst.opcode_name());
-        let (op, arity) = match (name, inst.op::<InRegion>()) {
-            ("load", _) => return self.load(inst, ty),
-            ("phi", _) if self.within.is_some() => return self.phi(inst, ty),
-            (_, Some(region::Op::ICmp { predicate, .. })) => (Op::ICmp(predicate), 2),
-            (_, Some(region::Op::FCmp { outcomes, .. })) => (Op::FCmp(outcomes), 2),
-            (_, Some(region::Op::Not)) => (Op::Binary(Binary::Xor), 2),
-            (_, Some(region::Op::Binary { kind, .. })) => (Op::Binary(kind), 2),
-            ("zext" | "sext" | "trunc", Some(region::Op::Cast(cast))) => (Op::Cast(cast), 1),
-            ("select", _) => (Op::Select, 3),
-            (
-                "bitcast" | "fpext" | "sitofp" | "uitofp" | "fneg" | "fabs" | "abs" | "freeze"
-                | "bswap",
-                _,
-            ) => (Op::Named(name), 1),
-            // With flags, the scalar code might be fused or reordered, and round differently.
-            ("fadd" | "fsub" | "fmul", _) if inst.fast_math_flags() == 0 => (Op::Named(name), 2),
-            ("fsub", _)
-                if inst
-                    .operands()
-                    .all(|x| self.inside(x).is_none_or(|x| x.opcode() == Opcode::LLVMLoad)) =>
-            {
-                (Op::Named(name), 2)
-            }
-            _ => return refuse(NOT_LANEWISE),
+        let is_read_directly = |x| self.inside(x).is_none_or(|x| x.opcode() == Opcode::LLVMLoad);
+        let (op, arity) = match inst.opcode() {
+            Opcode::LLVMLoad => return self.load(inst, ty),
+            Opcode::LLVMPHI if self.within.is_some() => return self.phi(inst, ty),
+            // Nothing can be fused or reordered with this one, whatever its flags.
+            Opcode::LLVMFSub if inst.operands().all(is_read_directly) => (Op::Named("fsub"), 2),
+            _ => lanewise(inst).ok_or(NOT_LANEWISE)?,
         };
         let args =
             inst.operands().take(arity).map(|arg| self.read(arg)).collect::<Result<Vec<_>, _>>()?;
@@ -164,12 +133,35 @@ impl<'ir> Reader<'ir> {
     }
 
     fn load(&mut self, load: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
+        // A constant table is never read by vector code, so this load needs no record.
+        if ty.is_int()
+            && !is_pointer(*load)
+            && is_from_constant(load)
+            && self.within.is_some_and(|lp| self.host.affine(lp, load.operand(0)).is_none())
+        {
+            let address = self.table_address(load.operand(0))?;
+            return table_entry(self.host, &mut self.code.exprs, load, address)
+                .ok_or(Refusal::from(NOT_A_BYTE));
+        }
         let access = self.access(load, load.operand(0), ty)?;
-        let is_invariant = self.within.is_some() && self.code.arrays[access.array].stride == 0;
+        let is_invariant = self.within.is_some() && self.origins[access.array].stride == 0;
         let op = if is_invariant { Op::InvariantLoad(access) } else { Op::Load(access) };
         let expr = self.code.exprs.intern(op, ty, &[]);
         self.loads.push((expr, load));
         Ok(expr)
+    }
+
+    fn table_address(&mut self, pointer: Value<'ir>) -> Outcome<'ir, Expr> {
+        let Some((base, offsets)) = self.host.function().offsets(pointer) else {
+            return self.read(pointer);
+        };
+        let base = self.table_address(base)?;
+        let indices = offsets
+            .scaled
+            .iter()
+            .map(|&(index, _)| self.read(index))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(address(&mut self.code.exprs, base, &offsets, &indices))
     }
 
     /// Where a load or a store of `ty` goes.
@@ -181,7 +173,7 @@ impl<'ir> Reader<'ir> {
     ) -> Outcome<'ir, Access> {
         let alignment =
             inst.plain_alignment().ok_or("it has a volatile, atomic or non-temporal access")?;
-        if self.lane_type(pointer).is_none() || !matches!(ty.bits(), 8 | 16 | 32 | 64) {
+        if lane_type(self.host, pointer).is_none() || !matches!(ty.bits(), 8 | 16 | 32 | 64) {
             return refuse("it accesses an unusual type or address space");
         }
         let (start, stride) = match self.within {
@@ -196,18 +188,25 @@ impl<'ir> Reader<'ir> {
             None => (self.host.evolution(pointer), 0),
         };
         let alignment = alignment.min(ty.bits() / 8);
-        let arrays = &mut self.code.arrays;
-        for (index, array) in
-            arrays.iter_mut().enumerate().filter(|(_, array)| array.stride == stride)
+        for (array, origin) in
+            self.origins.iter().enumerate().filter(|(_, origin)| origin.stride == stride)
         {
-            if let Some(offset) =
-                self.host.distance(array.start, start).filter(|&bytes| i32::try_from(bytes).is_ok())
+            if let Some(offset) = self
+                .host
+                .distance(origin.start, start)
+                .filter(|&bytes| i32::try_from(bytes).is_ok())
             {
-                array.alignment = array.alignment.min(alignment);
-                return Ok(Access { array: index, offset });
+                let known = &mut self.code.arrays[array].alignment;
+                *known = alignment.min(*known);
+                return Ok(Access { array, offset });
             }
         }
-        arrays.push(Array { start, stride, pointer, alignment });
-        Ok(Access { array: arrays.len() - 1, offset: 0 })
+        Ok(self.add_array(Origin { start, stride, pointer }, alignment))
+    }
+
+    pub fn add_array(&mut self, origin: Origin<'ir>, alignment: u32) -> Access {
+        self.origins.push(origin);
+        self.code.arrays.push(Array { alignment, fields: 1 });
+        Access { array: self.origins.len() - 1, offset: 0 }
     }
 }

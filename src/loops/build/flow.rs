@@ -4,7 +4,7 @@ use crate::llvm::{BasicBlock, Builder, Function, TyKind, Value};
 use crate::loops::analyse::eligible::{IS_VECTORIZED, UNROLL_DISABLE};
 use crate::policy::MINOR_LOOP;
 use crate::region::{Binary, Cast, Order, Predicate, Type};
-use std::ops::Deref;
+use std::ops::{Deref, Not};
 
 pub struct Flow<'ir> {
     function: Function<'ir>,
@@ -45,14 +45,30 @@ pub struct Label<'ir, S = ()> {
     phis: S,
 }
 
+impl<S: Clone> Label<'_, S> {
+    pub fn arguments(&self) -> S {
+        self.phis.clone()
+    }
+}
+
 /// How often a branch is taken, and how often not.
 #[derive(Clone, Copy)]
-pub struct Taken([u32; 2]);
+pub struct Taken(pub [u32; 2]);
 
 impl Taken {
+    pub const RARELY: Self = Self([1, 63]);
     pub const SELDOM: Self = Self([1, 15]);
     pub const OFTEN: Self = Self([1, 1]);
+    pub const SOMETIMES: Self = Self([1, 3]);
     pub const MOSTLY: Self = Self([15, 1]);
+}
+
+impl Not for Taken {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self([self.0[1], self.0[0]])
+    }
 }
 
 /// The iterations or elements that a loop takes each time that it is entered, if a profile tells.
@@ -68,8 +84,7 @@ impl Length {
     }
 
     pub fn is_at_least(self, elements: u32) -> Taken {
-        let Taken([below, at_least]) = self.is_below(elements);
-        Taken([at_least, below])
+        !self.is_below(elements)
     }
 
     /// For a branch that leaves all the elements to the original loop, and is not expected to.
@@ -158,6 +173,19 @@ impl<'ir> Flow<'ir> {
         }
     }
 
+    /// Has the finished block `from` go to `label` in place of `old`, whose phis stay as they are.
+    pub fn divert<S: State<'ir>>(
+        &self,
+        from: BasicBlock,
+        old: BasicBlock,
+        label: &Label<'ir, S>,
+        args: &S,
+    ) {
+        from.redirect(old, label.block);
+        self.append_to(from);
+        self.pass(label, args);
+    }
+
     fn pass<S: State<'ir>>(&self, label: &Label<'ir, S>, args: &S) {
         let (mut phis, mut args) = (label.phis.clone(), args.clone());
         assert!(phis.slots().len() == args.slots().len());
@@ -179,6 +207,26 @@ impl<'ir> Flow<'ir> {
         *state = self.enter(&header);
         let again = body(state);
         self.go_back_if(again, taken, &header, state);
+    }
+
+    /// `for (; position + width <= end; position += width) body(position, state)`.
+    pub fn steps<S: State<'ir>>(
+        &self,
+        name: &str,
+        taken: Taken,
+        (end, width): (Value<'ir>, u32),
+        state: &mut (Value<'ir>, S),
+        body: impl FnOnce(Value<'ir>, &mut S),
+    ) {
+        let last = self.with(Binary::Sub, end, width);
+        let fits = |position| self.icmp(Predicate::new(Order::Le, true), position, last);
+        self.unless(self.not(fits(state.0)), !taken, state, |state| {
+            self.repeat(name, taken, state, |(position, state)| {
+                body(*position, state);
+                *position = self.with(Binary::Add, *position, width);
+                fits(*position)
+            })
+        });
     }
 
     /// `if (!skip) body(state)`, where `taken` is how often it is skipped.
@@ -205,6 +253,7 @@ impl<'ir> Flow<'ir> {
     pub fn advance(&self, start: Value<'ir>, step: i64, iterations: Value<'ir>) -> Value<'ir> {
         let distance = |bits| self.with(Binary::Mul, self.resize(iterations, bits), step);
         match start.ty().kind() {
+            _ if step == 0 => start,
             TyKind::Int(bits) => self.binary(Binary::Add, start, distance(bits)),
             _ => self.offset(start, distance(self.function.pointer_bits())),
         }
@@ -234,6 +283,18 @@ impl<'ir> Flow<'ir> {
         self.intrinsic(
             if from_the_top { "ctlz" } else { "cttz" },
             &[word, self.splat(Type::int(1), 1)],
+        )
+    }
+
+    /// Whether the set bits of `word` are all one distance apart. The lowest bit and one more must be set.
+    pub fn is_evenly_spaced(&self, word: Value<'ir>) -> Value<'ir> {
+        // Only the last has no other that far on.
+        let distance = self.count_zeros(self.with(Binary::Add, word, -1), false);
+        let odd = self.binary(Binary::Xor, word, self.binary(Binary::LShr, word, distance));
+        self.is_constant(
+            self.binary(Binary::And, odd, self.with(Binary::Add, odd, -1)),
+            Order::Eq,
+            0,
         )
     }
 

@@ -10,20 +10,22 @@ use crate::region::{Binary, Order};
 /// The loads that alias analysis cannot tell apart from a store.
 pub struct Overlap {
     store: Access,
-    loads: Vec<Expr>,
+    /// Each with whether it moves through memory as fast as the store.
+    loads: Vec<(Expr, bool)>,
 }
 
 impl Overlap {
     /// Among the loads behind `roots`.
     pub fn find(body: &Body, store: Access, roots: &[Expr]) -> Self {
-        let (exprs, arrays) = (&body.code.exprs, &body.code.arrays);
-        let may_alias = |&expr: &Expr| match exprs[expr].op {
-            Op::Load(load) | Op::InvariantLoad(load) => {
-                body.host.may_alias(arrays[store.array].pointer, arrays[load.array].pointer)
-            }
-            _ => false,
+        let (exprs, written) = (&body.code.exprs, &body.origins[store.array]);
+        let suspect = |expr: Expr| {
+            let (Op::Load(load) | Op::InvariantLoad(load)) = exprs[expr].op else { return None };
+            let read = &body.origins[load.array];
+            body.host
+                .may_alias(written.pointer, read.pointer)
+                .then_some((expr, written.stride == read.stride))
         };
-        Self { store, loads: exprs.closure(roots).into_iter().filter(may_alias).collect() }
+        Self { store, loads: exprs.closure(roots).into_iter().filter_map(suspect).collect() }
     }
 
     /// Adds the test to the guard. The store covers `stored_bytes` in all. If it has an element for
@@ -35,15 +37,13 @@ impl Overlap {
         widest_step: Option<u32>,
     ) {
         let widener @ Widener { flow, code, .. } = &prefix.widener;
-        let test = |&expr: &Expr| {
+        let test = |&(expr, has_one_stride): &(Expr, bool)| {
             let bytes = i64::from(code.exprs[expr].ty.bits() / 8);
             let load = match code.exprs[expr].op {
                 Op::Load(load) => (load, flow.with(Binary::Mul, prefix.total, bytes)),
                 Op::InvariantLoad(load) => (load, widener.position(bytes)),
                 _ => unreachable!("only loads were kept"),
             };
-            let has_one_stride =
-                code.arrays[self.store.array].stride == code.arrays[load.0.array].stride;
             let window =
                 widest_step.filter(|_| has_one_stride).map(|elements| bytes * i64::from(elements));
             may_feed(widener, [(self.store, stored_bytes), load], window)

@@ -52,7 +52,7 @@ pub struct Prefix<'a, 'ir> {
     /// The elements that vector code may take.
     pub total: Value<'ir>,
     /// Where invariants are computed, once the guards have passed.
-    pub set_up: Label<'ir>,
+    set_up: Label<'ir>,
     body: &'a Body<'ir>,
     vector: Label<'ir>,
     original: Label<'ir, Vec<Value<'ir>>>,
@@ -72,7 +72,7 @@ impl<'a, 'ir> Prefix<'a, 'ir> {
         let last = body.last.map(|last| host.expand(lp, last));
         limits.extend(last.filter(|_| exit.is_none()));
         let end = exit.zip(last).map(|((exit, values), last)| End { exit, values, last });
-        let starts = body.code.arrays.iter().map(|array| host.expand(lp, array.start)).collect();
+        let starts = body.origins.iter().map(|origin| host.expand(lp, origin.start)).collect();
 
         let entry = lp.preheader().expect("the loop has been prepared");
         let preheader = entry.terminator().split_block();
@@ -104,7 +104,7 @@ impl<'a, 'ir> Prefix<'a, 'ir> {
     }
 
     /// What `phi` is on entry to the loop.
-    pub fn initial(&self, phi: Instruction<'ir>) -> Value<'ir> {
+    fn initial(&self, phi: Instruction<'ir>) -> Value<'ir> {
         phi.incoming_from(self.preheader).expect("it is a predecessor")
     }
 
@@ -119,15 +119,15 @@ impl<'a, 'ir> Prefix<'a, 'ir> {
         self.widener.flow.goto_if(condition, taken, &self.original, &initials);
     }
 
-    /// Has `work` make the vector code. It may go to the label that it gets, to stop early.
-    pub fn build(&self, work: impl FnOnce(&mut Progress<'ir>, &Label<'ir, Progress<'ir>>)) {
+    /// Has `work` make the vector code.
+    pub fn build(&self, work: impl FnOnce(&mut Progress<'ir>)) {
         let flow = &self.widener.flow;
         flow.goto(&self.set_up, &());
         flow.enter(&self.vector);
         let results = self.body.results.iter().map(|result| self.initial(result.phi)).collect();
         let mut progress = Progress { position: self.widener.position(0), results };
         let resume = flow.label("polarity.resume", &progress);
-        work(&mut progress, &resume);
+        work(&mut progress);
         match &self.end {
             None => flow.goto(&resume, &progress),
             Some((end, all)) => {

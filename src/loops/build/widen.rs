@@ -4,10 +4,10 @@
 //! always in memory order, so in a loop that goes backwards the first position is the last lane.
 
 use super::Choice;
+use super::byte_set::{Spelling, is_in, is_in_nibbles, is_in_table};
 use super::flow::{Flow, Length};
 use crate::llvm::{Builder, Function, Instruction, TyKind, Value};
-use crate::loops::analyse::read::Code;
-use crate::loops::expr::{Access, Expr, Exprs, Op};
+use crate::loops::expr::{Access, Array, Code, Expr, Exprs, Op};
 use crate::probe::Bugs;
 use crate::region::{Binary, Constant, Lanes, Order, Predicate, Type};
 use std::cell::RefCell;
@@ -15,7 +15,7 @@ use std::collections::HashMap;
 
 /// The elements of one step. They are kept in separate registers, so no vector is wider than the
 /// target prefers. One lane stands for scalar code.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shape {
     pub lanes: u32,
     pub registers: u32,
@@ -54,6 +54,7 @@ pub struct Widener<'a, 'ir> {
     pub max_vector_bits: Option<u32>,
     pub longest_bitmask: Option<u32>,
     pub length: Length,
+    pub spelling: Spelling<'ir>,
     /// Builds invariants, ahead of all the steps.
     hoisted: Builder<'ir>,
     invariants: RefCell<HashMap<(Expr, u32), Value<'ir>>>,
@@ -83,6 +84,7 @@ impl<'a, 'ir> Widener<'a, 'ir> {
             max_vector_bits: choice.variant.max_vector_bits,
             longest_bitmask: Bugs::longest_bitmask(function),
             length: choice.length,
+            spelling: if choice.variant.looks_up { Spelling::Lookup } else { Spelling::Ranges },
             hoisted,
             invariants: RefCell::default(),
         }
@@ -90,6 +92,12 @@ impl<'a, 'ir> Widener<'a, 'ir> {
 
     pub fn position(&self, position: impl Into<i64>) -> Value<'ir> {
         self.flow.splat(self.index, position.into())
+    }
+
+    /// Sets `variable` to zero, ahead of all the steps.
+    pub fn counter<'v>(&self, variable: Value<'v>) -> Value<'v> {
+        self.hoisted.store(self.position(0), variable, 1);
+        variable
     }
 
     /// Has `value` stand for an invariant.
@@ -116,7 +124,7 @@ impl<'a, 'ir> Widener<'a, 'ir> {
             }
             op => {
                 let args = Vec::from_iter(node.args.iter().map(|&arg| self.invariant(arg, shape)));
-                operate(builder, op, node.ty, &args)
+                operate(builder, op, node.ty, &args, Spelling::Ranges)
             }
         };
         self.invariants.borrow_mut().insert((expr, shape.lanes), value);
@@ -163,15 +171,10 @@ impl<'ir> Step<'_, 'ir> {
         &self.widener.code.exprs
     }
 
-    /// One element of this step, by its place in memory.
+    /// One element of this step, by its place in memory. With a vector of places it cannot load.
     pub fn lane(&self, lane: Value<'ir>) -> Self {
-        Step {
-            shape: Shape::SCALAR,
-            lane: Some(lane),
-            done: None,
-            values: RefCell::default(),
-            ..*self
-        }
+        let shape = Shape { lanes: lane.ty().describe().fixed_lanes().unwrap_or(1), registers: 1 };
+        Step { shape, lane: Some(lane), done: None, values: RefCell::default(), ..*self }
     }
 
     /// Where a register's elements of `bytes` each are.
@@ -188,6 +191,42 @@ impl<'ir> Step<'_, 'ir> {
         self.lane.map_or(address, |lane| flow.offset(address, flow.with(Binary::Mul, lane, bytes)))
     }
 
+    fn load(&self, Access { array, offset }: Access, ty: Type, register: u32) -> Value<'ir> {
+        let (flow, bytes) = (&self.widener.flow, i64::from(ty.bits() / 8));
+        let Array { alignment, fields } = self.widener.code.arrays[array];
+        let record = bytes * i64::from(fields);
+        if fields == 1 || !ty.is_vector() {
+            return flow.load(
+                flow.ty(ty),
+                self.address(Access { array, offset }, record, register),
+                alignment,
+            );
+        }
+        let whole = flow.ty(ty.with_lanes(Lanes::Fixed(self.shape.lanes * fields)));
+        let records = flow.load(
+            whole,
+            self.address(Access { array, offset: 0 }, record, register),
+            alignment,
+        );
+        let order =
+            (0..self.shape.lanes).map(|lane| Some(i64::from(lane * fields) + offset / bytes));
+        flow.shuffle(records, whole.poison(), flow.constant(ty.with_bits(32), &order.collect()))
+    }
+
+    /// The position of each lane of a register, in a loop that goes forwards.
+    fn positions(&self, ty: Type, register: u32) -> Value<'ir> {
+        let flow = &self.widener.flow;
+        let first = flow.resize(self.position, ty.bits());
+        let first = if ty.is_vector() { broadcast(flow, first, self.shape) } else { first };
+        let ahead =
+            (0..self.shape.lanes).map(|lane| Some((register * self.shape.lanes + lane).into()));
+        let lanes = self.lane.map_or_else(
+            || flow.constant(ty, &ahead.collect()),
+            |lanes| flow.resize(lanes, ty.bits()),
+        );
+        flow.binary(Binary::Add, first, lanes)
+    }
+
     pub fn value(&self, expr: Expr, register: u32) -> Value<'ir> {
         if self.exprs().is_invariant(expr) {
             return self.widener.invariant(expr, self.shape);
@@ -198,16 +237,21 @@ impl<'ir> Step<'_, 'ir> {
         let (flow, node) = (&self.widener.flow, &self.exprs()[expr]);
         let ty = self.shape.ty(node.ty);
         let value = match node.op {
-            Op::Load(access) => {
-                let address = self.address(access, (ty.bits() / 8).into(), register);
-                flow.load(flow.ty(ty), address, self.widener.code.arrays[access.array].alignment)
+            Op::Load(access) => self.load(access, ty, register),
+            Op::Induction { step, .. } => {
+                flow.with(Binary::Mul, self.positions(ty, register), step)
             }
-            op => operate(
-                flow,
-                op,
-                ty,
-                &Vec::from_iter(node.args.iter().map(|&arg| self.value(arg, register))),
-            ),
+            Op::InNibbles => {
+                let tables = [1, 2].map(|at| self.widener.invariant(node.args[at], Shape::SCALAR));
+                match (self.value(node.args[0], register), self.widener.spelling) {
+                    (byte, Spelling::Table(table)) => is_in_table(flow, byte, table),
+                    (bytes, _) => is_in_nibbles(flow, bytes, tables),
+                }
+            }
+            op => {
+                let args = Vec::from_iter(node.args.iter().map(|&arg| self.value(arg, register)));
+                operate(flow, op, ty, &args, self.widener.spelling)
+            }
         };
         self.values.borrow_mut().insert((expr, register), value);
         value
@@ -215,6 +259,12 @@ impl<'ir> Step<'_, 'ir> {
 
     pub fn values(&self, expr: Expr) -> Vec<Value<'ir>> {
         (0..self.shape.registers).map(|register| self.value(expr, register)).collect()
+    }
+
+    /// The registers of `mask`. A lane that the source would not have come to test may be poison, which
+    /// must not spread to a whole bitmask.
+    pub fn frozen(&self, mask: Expr) -> Vec<Value<'ir>> {
+        self.values(mask).into_iter().map(|mask| self.widener.flow.freeze(mask)).collect()
     }
 
     /// The registers of `mask`, less the lanes that an earlier step has done.
@@ -238,19 +288,26 @@ impl<'ir> Step<'_, 'ir> {
     }
 }
 
-fn operate<'ir>(builder: &Builder<'ir>, op: Op, ty: Type, args: &[Value]) -> Value<'ir> {
+pub fn operate<'ir>(
+    builder: &Builder<'ir>,
+    op: Op,
+    ty: Type,
+    args: &[Value<'ir>],
+    spelling: Spelling<'ir>,
+) -> Value<'ir> {
     match (op, args) {
         (Op::Binary(kind), &[a, b]) => builder.binary(kind, a, b),
         (Op::Cast(cast), &[x]) => builder.cast(cast, x, ty),
         (Op::ICmp(predicate), &[a, b]) => builder.icmp(predicate, a, b),
         (Op::FCmp(outcomes), &[a, b]) => builder.fcmp(outcomes, a, b),
         (Op::Select, &[c, x, y]) => builder.select(c, x, y),
+        (Op::InSet(set), &[bytes]) => is_in(builder, set, bytes, spelling),
         (Op::Named(name), _) => builder.by_name(name, args, ty),
         _ => unreachable!("only lane-wise expressions are widened"),
     }
 }
 
-fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {
+pub fn broadcast<'ir>(builder: &Builder<'ir>, scalar: Value, shape: Shape) -> Value<'ir> {
     let ty = shape.ty(scalar.ty().describe());
     let poison = builder.ty(ty).poison();
     let first = builder.insert(poison, scalar, builder.splat(Type::int(64), 0));

@@ -1,24 +1,65 @@
-//! Computes integer expressions for given values of their leaves.
+//! Computes an expression for each of the 256 values of a byte.
 
-use super::{Expr, Exprs, Op};
+use super::{ByteSet, Expr, Exprs, Op};
 use crate::region::{Binary, Cast, Order};
 use std::collections::HashMap;
 
 impl Exprs<'_> {
-    /// The value of `root`, sign-extended like a constant. `None` if it is poison or not an integer,
-    /// or if it needs a leaf that `given` has no value for.
-    pub fn evaluate(&self, root: Expr, given: impl Fn(Expr) -> Option<i64>) -> Option<i64> {
-        let mut values: HashMap<Expr, Option<i64>> = HashMap::new();
+    /// What `root` is when `input` is 0, 1 and so on up to 255, sign-extended like a constant. `None`
+    /// where it is poison, is not an integer, or needs another input.
+    pub fn tabulate(&self, root: Expr, input: Expr) -> Vec<Option<i64>> {
+        let mut columns: HashMap<Expr, Vec<Option<i64>>> = HashMap::new();
         for expr in self.closure(&[root]) {
-            let args = Vec::from_iter(self[expr].args.iter().map(|arg| values[arg]));
-            let value = given(expr).or_else(|| self.compute(expr, &args));
-            let spare = i64::BITS - self[expr].ty.bits();
-            values.insert(expr, value.map(|value| value << spare >> spare));
+            let node = &self[expr];
+            let spare = i64::BITS - node.ty.bits();
+            let operands = Vec::from_iter(node.args.iter().map(|arg| &columns[arg]));
+            let row = |row: usize| {
+                let args =
+                    [0, 1, 2].map(|index| operands.get(index).and_then(|column| column[row]));
+                let value = if expr == input {
+                    row as i64
+                } else {
+                    self.compute(expr, &args[..operands.len()])?
+                };
+                node.ty.is_int().then(|| value << spare >> spare)
+            };
+            columns.insert(expr, (0..256).map(row).collect());
         }
-        values[&root]
+        columns.remove(&root).expect("it is in its own closure")
     }
 
-    fn compute(&self, expr: Expr, args: &[Option<i64>]) -> Option<i64> {
+    /// The values of `input` up to 255 for which `mask` is certain to hold.
+    pub fn members(&self, mask: Expr, input: Expr) -> ByteSet {
+        let values = self.tabulate(mask, input);
+        ByteSet::from_fn(|byte| values[usize::from(byte)] == Some(-1))
+    }
+
+    /// Reads `mask` as a test of one byte.
+    pub fn as_byte_set(&self, mask: Expr) -> Option<(Expr, ByteSet)> {
+        let byte = self.sole_input(mask).filter(|&input| self[input].ty.bits() == 8)?;
+        if let (Op::InSet(set), true) = (self[mask].op, self[mask].args == [byte]) {
+            return Some((byte, set));
+        }
+        // What lies below the byte is its address.
+        let is_known = |part: Expr| part <= byte || self.is_computable(part);
+        self.closure(&[mask]).into_iter().all(is_known).then(|| (byte, self.members(mask, byte)))
+    }
+
+    /// Whether [`Self::tabulate`] has no value for `expr` only where it is poison or undefined.
+    fn is_computable(&self, expr: Expr) -> bool {
+        match self[expr].op {
+            Op::Binary(kind) => {
+                !matches!(kind, Binary::UAddSat | Binary::USubSat | Binary::SSubSat)
+            }
+            Op::Table(number) => {
+                self.tables[number].entries.is_some() && self[self[expr].args[0]].ty.bits() == 8
+            }
+            Op::Constant(_) | Op::Select | Op::Cast(_) | Op::ICmp(_) | Op::InSet(_) => true,
+            _ => false,
+        }
+    }
+
+    pub(super) fn compute(&self, expr: Expr, args: &[Option<i64>]) -> Option<i64> {
         let node = &self[expr];
         let bits = node.args.first().map_or(64, |&arg| self[arg].ty.bits());
         let unsigned = |value: i64| value as u64 & u64::MAX >> (64 - bits);
@@ -32,7 +73,11 @@ impl Exprs<'_> {
                 }
             }
             (Op::Cast(Cast::ZExt), &[x]) => unsigned(x?) as i64,
-            (Op::Cast(_) | Op::Named("freeze"), &[x]) => x?,
+            (Op::Cast(_), &[x]) => x?,
+            (Op::InSet(set), &[x]) => set.contains(x? as u8).into(),
+            (Op::Table(number), &[index]) => {
+                (*self.tables[number].entries.as_ref()?.get(unsigned(index?) as usize)?)?
+            }
             (Op::ICmp(predicate), &[Some(a), Some(b)]) => {
                 let order =
                     if predicate.signed { a.cmp(&b) } else { unsigned(a).cmp(&unsigned(b)) };

@@ -1,14 +1,17 @@
 //! What one iteration computes from its loads, as a graph in which equal expressions are one node.
 
 mod bits;
-#[cfg(test)]
+mod byte_set;
 mod evaluate;
+mod linear;
 mod print;
 mod simplify;
 
 pub use bits::{Bit, Bits, ZERO};
+pub use byte_set::{ByteSet, Lookup, Range};
 
 use crate::llvm::{Instruction, Value};
+use crate::policy::MOST_COMPARES;
 use crate::region::{Binary, Cast, Predicate, Type};
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Index;
@@ -46,6 +49,22 @@ pub enum Op<'ir> {
     FCmp(u32),
     /// The `and` and `or` of masks are selects too, so poison in the second operand does not spread.
     Select,
+    /// Whether a byte is in the set.
+    InSet(ByteSet),
+    /// The same for a set that is given at run time, as the two operands of [`Lookup::Nibbles`].
+    InNibbles,
+    /// What a [`Table`] has for the operand, by its number in the arena.
+    Table(usize),
+    /// A pointer, and the bytes to add to it.
+    Offset,
+    /// What an address holds when an iteration of a path begins.
+    Memory {
+        is_pointer: bool,
+    },
+    /// An invariant that out-of-line code is passed, by its number.
+    Argument(usize),
+    /// What a path computes in a way that is not understood.
+    Opaque(Instruction<'ir>),
     /// An operation that is only copied, by LLVM's name for it.
     Named(&'static str),
 }
@@ -59,6 +78,33 @@ pub struct Node<'ir> {
     pub loads: bool,
     /// Whether it depends on a phi or an induction, and so is not lane-wise.
     pub recurs: bool,
+    inputs: Inputs,
+}
+
+/// The leaves of an expression, other than constants.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Inputs {
+    None,
+    /// It is a leaf, or a read of memory.
+    Itself,
+    One(Expr),
+    Several,
+}
+
+/// How the elements of an array lie in memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Array {
+    /// The least alignment that holds for each of them.
+    pub alignment: u32,
+    /// How many there are in a record, if each lane takes its fields from a record of its own.
+    pub fields: u32,
+}
+
+/// Expressions, and the arrays that they read.
+#[derive(Clone, Default)]
+pub struct Code<'ir> {
+    pub exprs: Exprs<'ir>,
+    pub arrays: Vec<Array>,
 }
 
 #[derive(Clone, Default)]
@@ -66,6 +112,16 @@ pub struct Exprs<'ir> {
     nodes: Vec<Node<'ir>>,
     known: HashMap<Node<'ir>, Expr>,
     complements: HashMap<Expr, Expr>,
+    tables: Vec<Table>,
+}
+
+/// A global table, as far as the indices up to 255 go.
+#[derive(Clone, PartialEq)]
+pub struct Table {
+    /// If it is a constant whose initialiser can be seen. An entry is `None` where the index is out of range.
+    pub entries: Option<Vec<Option<i64>>>,
+    /// Its address, if it is a plain array with an entry for each byte.
+    pub array: Option<Expr>,
 }
 
 impl<'ir> Index<Expr> for Exprs<'ir> {
@@ -80,13 +136,62 @@ impl<'ir> Exprs<'ir> {
     /// The node exactly as given. [`Self::make`] simplifies it first.
     pub fn intern(&mut self, op: Op<'ir>, ty: Type, args: &[Expr]) -> Expr {
         let loads = matches!(op, Op::Load(_)) || args.iter().any(|&arg| self[arg].loads);
-        let recurs = matches!(op, Op::Phi(_) | Op::Induction { .. })
-            || args.iter().any(|&arg| self[arg].recurs);
-        let node = Node { op, ty, args: args.to_vec(), loads, recurs };
+        let recurs =
+            matches!(op, Op::Phi(_) | Op::Induction { .. } | Op::Memory { .. } | Op::Opaque(_))
+                || args.iter().any(|&arg| self[arg].recurs);
+        let inputs = match op {
+            Op::Constant(_) => Inputs::None,
+            _ if args.is_empty() || matches!(op, Op::Memory { .. }) => Inputs::Itself,
+            _ => args.iter().fold(Inputs::None, |all, &arg| match (all, self.inputs(arg)) {
+                (Inputs::None, only) | (only, Inputs::None) => only,
+                (one, other) => {
+                    if one == other {
+                        one
+                    } else {
+                        Inputs::Several
+                    }
+                }
+            }),
+        };
+        let node = Node { op, ty, args: args.to_vec(), loads, recurs, inputs };
         *self.known.entry(node).or_insert_with_key(|node| {
             self.nodes.push(node.clone());
             Expr(self.nodes.len() - 1)
         })
+    }
+
+    fn inputs(&self, expr: Expr) -> Inputs {
+        match self[expr].inputs {
+            Inputs::Itself => Inputs::One(expr),
+            inputs => inputs,
+        }
+    }
+
+    /// The one value that `expr` is a function of, if it has just one.
+    pub fn sole_input(&self, expr: Expr) -> Option<Expr> {
+        match self.inputs(expr) {
+            Inputs::One(input) => Some(input),
+            _ => None,
+        }
+    }
+
+    /// `table[index]`.
+    pub fn entry(&mut self, table: Table, ty: Type, index: Expr) -> Expr {
+        let number = self.tables.iter().position(|known| *known == table).unwrap_or_else(|| {
+            self.tables.push(table);
+            self.tables.len() - 1
+        });
+        self.make(Op::Table(number), ty, &[index])
+    }
+
+    /// The table that `expr` is an entry of.
+    pub fn table(&self, expr: Expr) -> Option<&Table> {
+        if let Op::Table(number) = self[expr].op { Some(&self.tables[number]) } else { None }
+    }
+
+    /// The tables that `roots` read.
+    pub fn tables(&self, roots: &[Expr]) -> impl Iterator<Item = &Table> {
+        self.closure(roots).into_iter().filter_map(|expr| self.table(expr))
     }
 
     pub fn constant(&mut self, ty: Type, value: i64) -> Expr {
@@ -107,6 +212,24 @@ impl<'ir> Exprs<'ir> {
 
     pub fn is_invariant(&self, expr: Expr) -> bool {
         !self[expr].loads && !self[expr].recurs
+    }
+
+    /// About how many vector operations one register of `roots` takes, loads included.
+    pub fn operations(&self, roots: &[Expr]) -> usize {
+        let operations = |expr: Expr| match self[expr].op {
+            Op::InSet(set) => set.range_operations().min((!set).range_operations()),
+            Op::InNibbles => Lookup::NIBBLE_OPERATIONS,
+            _ => self[expr].loads.into(),
+        };
+        self.closure(roots).into_iter().map(operations).sum()
+    }
+
+    pub fn has_sets(&self) -> bool {
+        self.nodes.iter().any(|node| matches!(node.op, Op::InSet(_) | Op::InNibbles))
+    }
+
+    pub fn depends_on(&self, expr: Expr, part: Expr) -> bool {
+        self.closure(&[expr]).contains(&part)
     }
 
     pub fn has_phi(&self, expr: Expr) -> bool {
@@ -164,13 +287,41 @@ impl<'ir> Exprs<'ir> {
         new[&root]
     }
 
-    /// `root` with `new` in place of the leaf `old`.
+    /// `root` with the nodes in `new` replaced. It adds to `new` what became of the others.
+    pub fn substitute(&mut self, root: Expr, new: &mut HashMap<Expr, Expr>) -> Expr {
+        for old in self.closure(&[root]) {
+            if !new.contains_key(&old) {
+                let Node { op, ty, ref args, .. } = self[old];
+                let changed = Vec::from_iter(args.iter().map(|arg| new[arg]));
+                new.insert(old, if changed == *args { old } else { self.make(op, ty, &changed) });
+            }
+        }
+        new[&root]
+    }
+
+    /// `root` with `new` in place of `old`.
     pub fn replace(&mut self, root: Expr, old: Expr, new: Expr) -> Expr {
-        self.rebuild(root, 0, |_, leaf| if leaf == old { new } else { leaf })
+        self.substitute(root, &mut HashMap::from([(old, new)]))
     }
 
     pub fn shift(&mut self, root: Expr, elements: i64) -> Expr {
         self.rebuild(root, elements, |_, leaf| leaf)
+    }
+
+    /// `roots` in an arena of their own, numbered in an order that depends on nothing else.
+    pub fn canonical(&self, roots: &[Expr]) -> (Self, Vec<Expr>) {
+        let (mut copy, mut done) = (Self::default(), HashMap::new());
+        let roots = Vec::from_iter(roots.iter().map(|&root| self.copy(root, &mut copy, &mut done)));
+        (copy, roots)
+    }
+
+    fn copy(&self, expr: Expr, into: &mut Self, done: &mut HashMap<Expr, Expr>) -> Expr {
+        if !done.contains_key(&expr) {
+            let args =
+                Vec::from_iter(self[expr].args.iter().map(|&arg| self.copy(arg, into, done)));
+            done.insert(expr, into.intern(self[expr].op, self[expr].ty, &args));
+        }
+        done[&expr]
     }
 
     /// Where in its array `expr` reads, in elements. Copies of an expression sort by this.
@@ -195,6 +346,34 @@ impl<'ir> Exprs<'ir> {
             }
         }
         found
+    }
+
+    /// The same for a tree of `and`s.
+    pub fn conjuncts(&mut self, mask: Expr) -> Vec<Expr> {
+        let complement = self.not(mask);
+        self.alternatives(complement).into_iter().map(|part| self.not(part)).collect()
+    }
+
+    /// Whether exactly one of two masks holds, whatever the compares in them give. It may fail to see it.
+    pub fn are_complements(&mut self, a: Expr, b: Expr) -> bool {
+        let is_compare =
+            |&part: &Expr| matches!(self[part].op, Op::ICmp(_) | Op::FCmp(_) | Op::InSet(_));
+        let compares = Vec::from_iter(self.closure(&[a, b]).into_iter().filter(is_compare));
+        match compares.last() {
+            _ if self.not(a) == b => true,
+            Some(&compare) if compares.len() <= MOST_COMPARES => {
+                [true, false].into_iter().all(|holds| {
+                    let complement = self.not(compare);
+                    let mut facts = HashMap::from([
+                        (compare, self.truth(holds)),
+                        (complement, self.truth(!holds)),
+                    ]);
+                    let [a, b] = [a, b].map(|mask| self.substitute(mask, &mut facts));
+                    self.are_complements(a, b)
+                })
+            }
+            _ => false,
+        }
     }
 
     /// Undoes unrolling. If `list` is `copies` repeats of its start, each an element further on,

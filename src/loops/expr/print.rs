@@ -34,6 +34,13 @@ impl Exprs<'_> {
                 Op::ICmp(predicate) => format!("icmp {predicate}"),
                 Op::FCmp(outcomes) => format!("fcmp {}", FLOAT_PREDICATES[outcomes as usize]),
                 Op::Select => "select".into(),
+                Op::InSet(set) => format!("in {set}:"),
+                Op::InNibbles => "in nibbles".into(),
+                Op::Table(_) => "table entry for".into(),
+                Op::Offset => "offset".into(),
+                Op::Memory { .. } => "memory at".into(),
+                Op::Argument(number) => format!("argument {number}"),
+                Op::Opaque(_) => "unknown".into(),
                 Op::Named(name) => name.into(),
             };
             let args = Vec::from_iter(node.args.iter().map(operand)).join(", ");

@@ -1,13 +1,84 @@
 //! Builds expressions in one canonical form, with each compare at the width of its data.
 
-use super::{Expr, Exprs, Op};
+use super::{ByteSet, Expr, Exprs, Op};
 use crate::region::{Binary, Cast, Element, Lanes, Order, Predicate, Type};
 
 const MASK: Type = Type { element: Element::Int(1), lanes: Lanes::Scalar };
 
 impl<'ir> Exprs<'ir> {
     pub fn make(&mut self, op: Op<'ir>, ty: Type, args: &[Expr]) -> Expr {
-        self.simplify(op, ty, args).unwrap_or_else(|| self.intern(op, ty, args))
+        self.simplify(op, ty, args).unwrap_or_else(|| {
+            let expr = self.intern(op, ty, args);
+            self.as_class(expr).unwrap_or(expr)
+        })
+    }
+
+    /// A mask that is more than one compare of one byte becomes a set.
+    fn as_class(&mut self, mask: Expr) -> Option<Expr> {
+        self.sole_input(mask)
+            .filter(|&input| self[mask].ty.is_mask() && self[input].ty.bits() == 8)?;
+        let is_class = |part: Expr| {
+            matches!(
+                self[part].op,
+                Op::Table(_) | Op::Select | Op::Cast(_) | Op::Binary(Binary::Shl | Binary::LShr)
+            )
+        };
+        self.closure(&[mask])
+            .into_iter()
+            .rev()
+            .take_while(|&part| Some(part) != self.sole_input(mask))
+            .any(is_class)
+            .then_some(())?;
+        let (byte, set) = self.as_byte_set(mask)?;
+        Some(self.in_set(byte, set))
+    }
+
+    pub fn in_set(&mut self, byte: Expr, set: ByteSet) -> Expr {
+        match (set.is_empty(), (!set).is_empty()) {
+            (false, false) => self.intern(Op::InSet(set), MASK, &[byte]),
+            (is_empty, _) => self.truth(!is_empty),
+        }
+    }
+
+    /// `x` and a constant of its type.
+    pub fn with(&mut self, kind: Binary, x: Expr, constant: i64) -> Expr {
+        let constant = self.constant(self[x].ty, constant);
+        self.binary(kind, x, constant)
+    }
+
+    /// `x + amount`, which stays a pointer if `x` is one.
+    pub fn offset(&mut self, x: Expr, amount: i64) -> Expr {
+        let amount = self.constant(self[x].ty, amount);
+        self.make(Op::Offset, self[x].ty, &[x, amount])
+    }
+
+    /// `x` at another width, cut short or extended by `extension`.
+    pub fn resize(&mut self, x: Expr, bits: u32, extension: Cast) -> Expr {
+        let cast = if bits < self[x].ty.bits() { Cast::Trunc } else { extension };
+        self.make(Op::Cast(cast), Type::int(bits), &[x])
+    }
+
+    pub fn icmp(&mut self, predicate: Predicate, a: Expr, b: Expr) -> Expr {
+        self.make(Op::ICmp(predicate), MASK, &[a, b])
+    }
+
+    /// Whether `a` and `b` have the same bits.
+    pub fn is_identical(&mut self, a: Expr, b: Expr) -> Expr {
+        let ty = self[a].ty;
+        if ty.is_mask() {
+            let other = self.not(b);
+            return self.select(a, b, other);
+        }
+        let [a, b] = [a, b].map(|x| match ty.is_int() {
+            true => x,
+            false => self.make(Op::Named("bitcast"), Type::int(ty.bits()), &[x]),
+        });
+        self.icmp(Predicate::EQ, a, b)
+    }
+
+    pub fn all(&mut self, masks: &[Expr]) -> Expr {
+        let yes = self.truth(true);
+        masks.iter().rfold(yes, |rest, &mask| self.and(mask, rest))
     }
 
     pub fn binary(&mut self, kind: Binary, a: Expr, b: Expr) -> Expr {
@@ -55,6 +126,7 @@ impl<'ir> Exprs<'ir> {
             Op::Constant(value) => self.truth(value == 0),
             Op::ICmp(predicate) => self.intern(Op::ICmp(predicate.inverse()), MASK, &args),
             Op::FCmp(outcomes) => self.intern(Op::FCmp(outcomes ^ 0b1111), MASK, &args),
+            Op::InSet(set) => self.in_set(args[0], !set),
             Op::Select => {
                 let [x, y] = [args[1], args[2]].map(|arm| self.not(arm));
                 self.select(args[0], x, y)
@@ -118,16 +190,28 @@ impl<'ir> Exprs<'ir> {
         let constants: Vec<Option<i64>> = args.iter().map(|&arg| self.as_constant(arg)).collect();
         let unsigned = |value: i64, ty: Type| value & (u64::MAX >> (64 - ty.bits())) as i64;
         Some(match (op, args, &constants[..]) {
+            (Op::Cast(_), &[x], _) if self[x].ty == ty => x,
             (Op::Cast(Cast::ZExt), &[x], &[Some(value)]) => {
                 self.constant(ty, unsigned(value, self[x].ty))
             }
             (Op::Cast(_), _, &[Some(value)]) => self.constant(ty, value),
             (Op::Cast(Cast::Trunc), &[x], _) if ty.is_mask() => self.bit(x, 0),
+            (Op::Binary(Binary::Add) | Op::Offset, &[x, _], [_, Some(0)]) => x,
+            (Op::Binary(Binary::Add) | Op::Offset, &[x, _], &[None, Some(more)]) => {
+                matches!(self[x].op, Op::Binary(Binary::Add) | Op::Offset).then_some(())?;
+                let sum = self.constant(ty, self.as_constant(self[x].args[1])?.wrapping_add(more));
+                self.make(self[x].op, ty, &[self[x].args[0], sum])
+            }
+            (Op::Binary(Binary::Mul), &[x, _], [_, Some(1)]) => x,
+            (Op::Binary(Binary::Mul), &[factor, x], [Some(_), None]) => {
+                self.binary(Binary::Mul, x, factor)
+            }
             (Op::Binary(kind), _, &[Some(a), Some(b)]) => self.constant(
                 ty,
                 match kind {
                     Binary::Add => a.wrapping_add(b),
                     Binary::Sub => a.wrapping_sub(b),
+                    Binary::Mul => a.wrapping_mul(b),
                     Binary::And => a & b,
                     Binary::Or => a | b,
                     Binary::Xor => a ^ b,
@@ -152,23 +236,35 @@ impl<'ir> Exprs<'ir> {
                 let c = self.not(c);
                 self.select(c, y, x)
             }
+            (Op::ICmp(_), _, [Some(_), Some(_)]) => {
+                let compare = self.intern(op, ty, args);
+                self.truth(self.compute(compare, &constants)? != 0)
+            }
             (Op::ICmp(predicate), &[a, b], _) if self.is_invariant(a) && !self.is_invariant(b) => {
                 self.make(Op::ICmp(predicate.swapped()), ty, &[b, a])
             }
             (Op::ICmp(predicate), &[a, b], _) => {
-                self.table_test(predicate, a, b).or_else(|| self.narrow(predicate, a, b))?
+                self.bit_test(predicate, a, b).or_else(|| self.narrow(predicate, a, b))?
             }
             _ => return None,
         })
     }
 
-    /// `(1 << x) & set != 0`, which is how LLVM spells a search of a short string.
-    fn table_test(&mut self, predicate: Predicate, tested: Expr, zero: Expr) -> Option<Expr> {
+    /// `(1 << x) & set != 0`, which is how LLVM spells a search of a short string; and `zext(x) & set
+    /// != 0`, at the width of `x`.
+    fn bit_test(&mut self, predicate: Predicate, tested: Expr, zero: Expr) -> Option<Expr> {
         let operands = |expr: Expr, kind| {
             (self[expr].op == Op::Binary(kind)).then(|| [self[expr].args[0], self[expr].args[1]])
         };
         (predicate.is_equality() && self.as_constant(zero)? == 0).then_some(())?;
         let [bit, set] = operands(tested, Binary::And)?;
+        let [wide, other] = if self[bit].loads { [bit, set] } else { [set, bit] };
+        if self[wide].op == Op::Cast(Cast::ZExt) && self[wide].loads && self.is_invariant(other) {
+            let x = self[wide].args[0];
+            let set = self.resize(other, self[x].ty.bits(), Cast::Trunc);
+            let both = self.binary(Binary::And, x, set);
+            return Some(self.compare(predicate, both, 0));
+        }
         let [one, index] = operands(bit, Binary::Shl)?;
         (self.as_constant(one)? == 1).then_some(())?;
         let is_in = self.bit_of_table(self.as_constant(set)?, index);
@@ -208,11 +304,8 @@ mod tests {
 
     const ORDERS: [Order; 6] = [Order::Eq, Order::Ne, Order::Lt, Order::Le, Order::Gt, Order::Ge];
 
-    /// The bytes for which `mask` holds.
-    fn members(exprs: &Exprs, mask: Expr, byte: Expr) -> Vec<i64> {
-        let holds =
-            |&value: &i64| exprs.evaluate(mask, |leaf| (leaf == byte).then_some(value)) == Some(-1);
-        (0..256).filter(holds).collect()
+    fn members(exprs: &Exprs, mask: Expr, byte: Expr) -> Vec<u8> {
+        exprs.members(mask, byte).members().collect()
     }
 
     #[test]
@@ -236,11 +329,11 @@ mod tests {
     }
 
     #[test]
-    fn a_set_takes_one_compare_for_each_run() {
+    fn several_tests_of_a_byte_become_a_set() {
         let mut exprs = Exprs::default();
         let byte = exprs.byte(0);
         let mask = exprs.one_of(byte, vec![32, 9, 11, 10, 200]);
-        assert_eq!(exprs.alternatives(mask).len(), 3);
+        assert!(matches!(exprs[mask].op, Op::InSet(_)));
         assert_eq!(members(&exprs, mask, byte), [9, 10, 11, 32, 200]);
         let others = exprs.not(mask);
         assert_eq!(members(&exprs, others, byte).len(), 251);

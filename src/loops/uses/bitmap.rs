@@ -18,7 +18,7 @@ use crate::loops::build::overlap::Overlap;
 use crate::loops::build::prefix::Prefix;
 use crate::loops::build::sweep::{Tiers, Write, sweep};
 use crate::loops::build::widen::{Shape, Step, Widener};
-use crate::loops::expr::{Access, Bits, Expr, Exprs, Op};
+use crate::loops::expr::{Access, Bits, Code, Expr, Exprs, Op};
 use crate::loops::price::{Priced, Pricer, Quote};
 use crate::loops::refusal::{STRIDED, require};
 use crate::policy::REGISTERS_PER_STEP;
@@ -60,7 +60,7 @@ pub fn recognise<'ir>(body: &mut Body<'ir>) -> Recognised<'ir> {
     require(body.carried.is_none(), CARRIES_TOO_MUCH)?;
     let elements = if update == Update::Replace { word.size().into() } else { 1 };
     require(
-        body.elements_per_iteration == elements && body.code.arrays[store.to.array].stride >= 0,
+        body.elements_per_iteration == elements && body.origins[store.to.array].stride >= 0,
         STRIDED,
     )?;
     body.check_loads()?;
@@ -135,6 +135,10 @@ impl Use for Bitmap<'_> {
         self.counts.rules().chain([word::RULE]).collect()
     }
 
+    fn code(&self) -> &Code<'_> {
+        &self.body.code
+    }
+
     fn growth(&self) -> usize {
         growth(&self.body.code.exprs, &self.roots(), Tiers::only(self.shape))
     }
@@ -148,7 +152,7 @@ impl Use for Bitmap<'_> {
         prefix.require_length(self.shape.elements());
         self.overlap.guard(&prefix, prefix.widener.flow.with(Binary::LShr, prefix.total, 3), None);
         let steps = self.counts.steps(&prefix.widener, choice.variant, Some(self));
-        prefix.build(|progress, _| sweep(steps, Tiers::only(self.shape), prefix.total, progress));
+        prefix.build(|progress| sweep(steps, Tiers::only(self.shape), prefix.total, progress));
         prefix.retire_original();
     }
 }

@@ -11,7 +11,7 @@ use crate::loops::build::Choice;
 use crate::loops::build::prefix::Prefix;
 use crate::loops::build::sweep::Tiers;
 use crate::loops::build::widen::Shape;
-use crate::loops::expr::{Bit, Bits, Expr};
+use crate::loops::expr::{Bit, Bits, Code, Expr};
 use crate::loops::price::{Price, Priced, Pricer, Quote, Sample};
 use crate::policy::LARGEST_UNROLLING;
 use crate::region::{Binary, Type};
@@ -90,6 +90,10 @@ impl Use for Pack<'_> {
         vec![word::RULE]
     }
 
+    fn code(&self) -> &Code<'_> {
+        &self.body.code
+    }
+
     fn growth(&self) -> usize {
         growth(
             &self.body.code.exprs,
@@ -115,7 +119,7 @@ impl Use for Pack<'_> {
         let prefix = Prefix::open(&self.body, false, choice);
         let widener = &prefix.widener;
         prefix.require_length(self.elements);
-        prefix.build(|progress, _| {
+        prefix.build(|progress| {
             progress.position = widener.position(self.elements);
             for (value, result) in progress.results.iter_mut().zip(&self.results) {
                 *value = match result {

@@ -4,11 +4,11 @@ use super::word::{self, Word};
 use super::{Recipe, Use, growth};
 use crate::llvm::{BasicBlock, Host, Instruction, Opcode};
 use crate::loops::analyse::lanes::lanes;
-use crate::loops::analyse::read::{Code, Reader};
+use crate::loops::analyse::read::{Origin, Reader};
 use crate::loops::build::Choice;
 use crate::loops::build::sweep::Tiers;
 use crate::loops::build::widen::{Shape, Widener};
-use crate::loops::expr::Bits;
+use crate::loops::expr::{Bits, Code};
 use crate::loops::price::{Priced, Pricer, Quote};
 use crate::loops::refusal::Outcome;
 use crate::policy::{BLOCK_READINGS, LEAST_PACK, LONGEST_RUN};
@@ -21,12 +21,17 @@ struct Unrolled<'ir> {
     root: Instruction<'ir>,
     word: Word,
     code: Code<'ir>,
+    origins: Vec<Origin<'ir>>,
     shape: Shape,
 }
 
 impl Use for Unrolled<'_> {
     fn rules(&self) -> Vec<&'static str> {
         vec![word::RULE]
+    }
+
+    fn code(&self) -> &Code<'_> {
+        &self.code
     }
 
     fn growth(&self) -> usize {
@@ -38,7 +43,7 @@ impl Use for Unrolled<'_> {
     }
 
     fn build(&self, choice: Choice) {
-        let arrays = self.code.arrays.iter().map(|array| array.pointer).collect();
+        let arrays = self.origins.iter().map(|origin| origin.pointer).collect();
         let widener = Widener::new(&self.code, arrays, false, self.root, choice);
         widener.flow.insert_before(self.root);
         widener.flow.locate_at(self.root);
@@ -85,12 +90,13 @@ pub fn find<'ir>(
             let value = reader.read(*root);
             budget = budget.saturating_sub(reader.size());
             let Ok(value) = value else { continue };
-            let Reader { mut code, loads, .. } = reader;
+            let Reader { mut code, origins, loads, .. } = reader;
             let word = Word::recognise(&mut code.exprs, &mut Bits::default(), value);
             if let Some(word) = word.filter(|_| loads.iter().all(|load| run.contains(&load.1))) {
                 let shape = lanes(host, &code.exprs, &[word.mask])
                     .map(|lanes| Shape::of(word.size(), lanes));
-                let recipe = |shape| Box::new(Unrolled { host, root, word, code, shape }) as Recipe;
+                let recipe =
+                    |shape| Box::new(Unrolled { host, root, word, code, origins, shape }) as Recipe;
                 found.push((root, shape.map(recipe)));
             }
         }

@@ -4,9 +4,8 @@
 //! as code that LLVM has unrolled. [`Bits`] then says which compare is in which bit.
 
 use crate::llvm::Value;
-use crate::loops::analyse::read::Code;
 use crate::loops::build::widen::{Shape, Step, Widener};
-use crate::loops::expr::{Bits, Expr, Exprs, Op, ZERO};
+use crate::loops::expr::{Bits, Code, Expr, Exprs, Op, ZERO};
 use crate::loops::price::{Priced, Pricer, Quote, Sample};
 use crate::policy::LEAST_PACK;
 use crate::region::Binary;

@@ -105,6 +105,11 @@ fn compute(opcode: &str, predicate: &str, operands: &[&Term], width: u32) -> Ter
             let by = by.binary("bvurem", &by.like(by.width().into())).resize(2 * by.width(), false);
             high.above(low).binary("bvshl", &by).slice(low.width(), high.width())
         }
+        ("fshr", [high, low, by]) => {
+            let by =
+                by.binary("bvand", &by.like((by.width() - 1).into())).resize(2 * by.width(), false);
+            high.above(low).binary("bvlshr", &by).slice(0, low.width())
+        }
         ("icmp", [a, b]) => icmp(predicate, a, b).bit(),
         ("fcmp", [a, b]) => fcmp(predicate, a, b).bit(),
         ("umin" | "smin", [a, b]) => icmp(&opcode.replace("min", "lt"), a, b).pick(a, b),

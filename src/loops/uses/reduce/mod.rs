@@ -14,7 +14,7 @@ use crate::loops::build::prefix::{Prefix, Progress};
 use crate::loops::build::sweep::{Reduction, Steps, Tiers, Write, sweep};
 use crate::loops::build::widen::{Shape, Widener};
 use crate::loops::build::{Choice, Variant};
-use crate::loops::expr::Expr;
+use crate::loops::expr::{Code, Expr};
 use crate::loops::price::{Price, Priced, Pricer, Quote, Sample};
 use crate::loops::refusal::{BUG, require};
 use crate::policy::{LOOP_MARGIN, REGISTERS_PER_STEP, TAIL_LANES};
@@ -129,13 +129,17 @@ impl Use for Reduce<'_> {
         self.reductions.rules().collect()
     }
 
+    fn code(&self) -> &Code<'_> {
+        &self.body.code
+    }
+
     fn growth(&self) -> usize {
         growth(&self.body.code.exprs, &self.reductions.roots(), self.tiers)
     }
 
     /// A carried value is only an element once an iteration has run.
-    fn peeling(&self) -> u32 {
-        self.body.carried.is_some().into()
+    fn peeling(&self) -> Option<u32> {
+        Some(self.body.carried.is_some().into())
     }
 
     fn price(&self, pricer: &mut Pricer) -> Priced<Quote> {
@@ -160,7 +164,7 @@ impl Use for Reduce<'_> {
         let prefix = Prefix::open(&self.body, self.body.elements_per_iteration < 0, choice);
         prefix.require_length(TAIL_LANES);
         let steps = self.reductions.steps(&prefix.widener, choice.variant, None);
-        prefix.build(|progress, _| sweep(steps, self.tiers, prefix.total, progress));
+        prefix.build(|progress| sweep(steps, self.tiers, prefix.total, progress));
         prefix.retire_original();
     }
 }

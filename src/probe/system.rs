@@ -1,4 +1,5 @@
-//! How finely a target's memory can be protected, which is how far a search may read ahead.
+//! What a target's system promises, which no cost can tell: how finely memory is protected, and which
+//! calling conventions it has.
 
 use crate::llvm::Function;
 
@@ -43,4 +44,11 @@ pub fn granule(function: Function) -> Option<i64> {
         && !architecture.starts_with("wasm")
         && !lacks_mmu;
     is_paged.then_some(if architecture.starts_with("aarch64") { TAG_BYTES } else { PAGE_BYTES })
+}
+
+/// Whether a function may use `preserve_most`. Other back ends abort on it, and Windows' unwinder
+/// cannot describe its saves.
+pub fn has_preserve_most(function: Function) -> bool {
+    matches!(function.architecture(), "x86_64" | "aarch64")
+        && function.operating_system() != "windows"
 }
