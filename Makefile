@@ -44,7 +44,7 @@ else
 endif
 
 # Scripts take these from the environment, where a path needs no quoting.
-export LLVM PREFIX DESTDIR
+export LLVM OUT PREFIX DESTDIR
 export PLUGIN := $(OUT)/libpolarity.so
 export VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
@@ -56,11 +56,11 @@ VENV := target/venv/bin
 .NOTPARALLEL:
 
 # PLUGIN is a copy that make can date, so `make && sudo make install` needs no cargo as root.
-all $(PLUGIN): Cargo.toml Cargo.lock build.rs $(shell find src cpp-shim)
+all $(PLUGIN): Cargo.toml Cargo.lock build.rs $(shell find src cpp-shim packaging/rustc-wrapper)
 	@scripts/require g++ $(LLVM_DEV)
 	@"$(LLVM_CONFIG)" --version >/dev/null # Or else cargo would settle for another LLVM.
 	cargo build --release --locked
-	install -D $(CARGO_TARGET_DIR)/release/libpolarity.so $(PLUGIN)
+	install -Dt $(OUT) $(addprefix $(CARGO_TARGET_DIR)/release/,rustc-wrapper libpolarity_preload.so libpolarity.so)
 
 demo: $(PLUGIN)
 	@scripts/require $(LLVM_HOSTS) libstb-dev
@@ -70,14 +70,14 @@ test: lint check
 
 lint: all test-tools
 	@scripts/require clang-format-$(NEWEST) shellcheck
-	cargo fmt --check
+	cargo fmt --all --check
 	rustfmt --check --edition 2024 $(shell find benches demo -name '*.rs')
 	cargo clippy --release --locked --all-targets -- -D warnings
 	$(CLANG_FORMAT) --dry-run -Werror \
 	  $(shell find benches cpp-shim demo tests -name '*.[ch]' -o -name '*.[ch]pp')
 	$(WITH_LLVM) clang++ -std=c++17 -fsyntax-only -Wall -Werror \
 	  -isystem "$$("$(LLVM_CONFIG)" --includedir)" cpp-shim/*.cpp
-	shellcheck .ci/run demo/run packaging/rustc-wrapper packaging/polarity-report $(wildcard scripts/*)
+	shellcheck .ci/run demo/run packaging/polarity-report $(wildcard scripts/*)
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy --strict --cache-dir target/mypy benches
@@ -119,7 +119,7 @@ dist: $(PLUGIN)
 # The other LLVM is a host that must refuse the plugin.
 test-tools: $(VENV)/lit
 	@scripts/require $(LLVM_HOSTS) llvm-$(OTHER_LLVM) z3 qemu-user nodejs csmith libcsmith-dev \
-	  valgrind libstb-dev ccache cmake meson ninja-build pkgconf dpkg-dev git
+	  valgrind libstb-dev ccache sccache cmake meson ninja-build pkgconf dpkg-dev git
 
 $(VENV)/lit: tests/requirements.txt
 	@scripts/require python3-venv

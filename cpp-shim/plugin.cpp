@@ -44,6 +44,11 @@ cl::opt<std::string> Options("polarity-options",
                              cl::desc("Options of the polarity pass"),
                              cl::value_desc("key=value;..."));
 
+/// Caches that know nothing of plugins do know their compiler's arguments.
+cl::opt<std::string>
+    CacheKey("polarity-cache-key", cl::Hidden,
+             cl::desc("Is ignored, but for being an argument"));
+
 /// Whether an optimiser in this process was offered the pass.
 std::atomic<bool> OfferedToOptimizer;
 

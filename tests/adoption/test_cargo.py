@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 
 import pytest
 from manual import follow, sections
@@ -164,7 +165,7 @@ def test_options_do_not_rename_symbols(package):
 @needs_rustc
 def test_crates_gain_no_unstable_features(package, stable):
     write(package, {"pick.rs": "#![feature(never_type)]"})
-    assert "E0725" in run(BUILD, package, succeeds=False)
+    assert "E0554" in run(BUILD, package, succeeds=False)
     run(f"RUSTC_BOOTSTRAP=pick {BUILD}", package)
 
     write(package, {"pick.rs": ""})
@@ -199,10 +200,66 @@ def test_a_build_script_finds_a_stable_compiler(package, stable):
 
 
 @needs_rustc
-def test_a_crate_that_reads_the_bootstrap_variable_stays_fresh(package, stable):
-    write(package, {"pick.rs": 'pub const B: Option<&str> = option_env!("RUSTC_BOOTSTRAP");'})
-    run(BUILD, package)
+def test_a_crate_sees_what_it_would_without_the_wrapper(package, stable):
+    names = ["level", "home", "flags", "suffix", "directory", "PWD"]
+    script = "".join(f'println!("cargo::rustc-env={name}=own");' for name in names)
+    reads = ", ".join(
+        f'option_env!("{name}")' for name in [*names, "RUSTC_BOOTSTRAP", "LD_PRELOAD"]
+    )
+    program = f"""
+        #[cfg(target_feature = "x87")]
+        compile_error!("an unstable feature shows");
+        fn main() {{ println!("{{:?}}", [{reads}]); }}
+        """
+    files = {"build.rs": f"fn main() {{ {script} }}", "src/main.rs": program, "pick.rs": ""}
+    write(package, files)
+    output = run("cargo run -q --release", package)
+    assert output.count('Some("own")') == len(names)
     assert "Compiling" not in run(BUILD, package)
+    assert output == run("RUSTC_WRAPPER= cargo run -q --release", package)
+
+
+@needs_rustc
+@needs_avx2
+def test_sccache_gives_nothing_stale(package, prefix, checkout, monkeypatch):
+    write(package, {"Cargo.toml": manifest("pick", ["rlib"])})
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("SCCACHE_SERVER_PORT", str(free.getsockname()[1]))
+    monkeypatch.setenv("SCCACHE_DIR", str(package / "cache"))
+    monkeypatch.setenv("POLARITY_RUSTC_WRAPPER", "sccache")
+
+    def build(environment=""):
+        """Whether the code has gained, and whether it came from the cache."""
+        run(f"sccache --zero-stats; cargo clean; {environment} {BUILD}", package)
+        hits = re.search(r"Cache hits +(\d+)", run("sccache --show-stats", package))[1]
+        return respelled(package / "target/release/libpick.rlib"), hits != "0"
+
+    run("sccache --start-server >/dev/null 2>&1", package)
+    try:
+        assert build("RUSTC_WRAPPER=sccache") == (False, False)
+        assert build() == (True, False)
+        assert build() == (True, True)
+        assert build("POLARITY_OPTIONS=rules=none") == (False, False)
+        with open(checkout / PLUGIN, "ab") as plugin:
+            plugin.write(b"a new build")
+        run('make install PREFIX="$1"', checkout, prefix)
+        assert build() == (True, False)
+    finally:
+        run("sccache --stop-server", package)
+
+
+@needs_rustc
+def test_the_report_says_where_and_why_a_loop_was_missed(package):
+    source = """
+        #[inline(never)]
+        pub fn hash(text: &[u8]) -> u32 {
+            text.iter().take_while(|&&c| c != 0).fold(0, |hash, &c| hash * 31 + u32::from(c))
+        }
+        """
+    write(package, {"pick.rs": source, "Cargo.toml": manifest("pick", ["rlib"])})
+    output = run(f"POLARITY_OPTIONS=report {BUILD}", package)
+    assert "missed pick.rs:4: pick::hash: loop left to LLVM, as it computes a running" in output
 
 
 @needs_rustc
@@ -215,9 +272,9 @@ def test_a_nightly_compiler_keeps_its_features(package):
 
 @needs_rustc
 def test_commands_that_optimise_nothing_do_not_load_the_plugin(package, wrapper):
+    assert "target_os" in run("cargo rustc --release -- --print=cfg", package)
     (wrapper.parent / "libpolarity.so").write_text("not a library")
     run("cargo build && cargo check --release && cargo clippy --release --all-targets", package)
-    assert "target_os" in run("cargo rustc --release -- --print=cfg", package)
     assert "libpolarity" in run(BUILD, package, succeeds=False)
 
 

@@ -35,7 +35,11 @@ def install_other_version(prefix, checkout):
     """Under the other LLVM's name, a plugin that cannot load."""
     (checkout / "decoy").mkdir()
     (checkout / "decoy/libpolarity.so").write_text("not a library")
-    run(f'LLVM={OTHER} PLUGIN=decoy/libpolarity.so PREFIX="$1" scripts/install', checkout, prefix)
+    run(
+        f'LLVM={OTHER} OUT=target/release PLUGIN=decoy/libpolarity.so PREFIX="$1" scripts/install',
+        checkout,
+        prefix,
+    )
 
 
 @needs_avx2

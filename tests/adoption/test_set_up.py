@@ -73,4 +73,4 @@ def test_without_apt_make_takes_the_llvm_on_the_path(checkout, tmp_path):
 
     (tmp_path / "llvm-config").write_text("#!/bin/sh\necho 20.1.8\n")
     (tmp_path / "llvm-config").chmod(0o755)
-    assert "target/llvm-20/libpolarity.so" in run(script, checkout, tmp_path)
+    assert "install -Dt target/llvm-20 " in run(script, checkout, tmp_path)
