@@ -99,7 +99,7 @@ fuzz: all test-tools
 	cargo test --release --locked -- --ignored --nocapture --test-threads=1
 
 bench: all target/gcc
-	@scripts/require $(LLVM_HOSTS) python3 python3-imageio iso-codes valgrind time qemu-user \
+	@scripts/require $(LLVM_HOSTS) python3 dpkg-dev valgrind time qemu-user \
 	  libstb-dev libeigen3-dev libgtest-dev libc6-dev-arm64-cross libstdc++-12-dev-arm64-cross
 	python3 benches/run.py $(BENCH)
 

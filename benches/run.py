@@ -17,10 +17,10 @@ from toolchain import ROOT, Cpu, describe_machine
 
 PAGE = ROOT / "docs/performance.md"
 SECTIONS = {
+    "jobs": jobs.measure,
     "loops": loops.measure,
     "aarch64": aarch64.measure,
     "arrow": arrow.measure,
-    "jobs": jobs.measure,
     "compile": compile_time.measure,
     "bounds": bounds.measure,
     "suite": suite.measure,

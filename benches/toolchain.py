@@ -88,7 +88,7 @@ def options(variant: Variant, report: Path | None = None) -> dict[str, str]:
 
 
 def count_changes(report: Path) -> int:
-    return len(re.findall(r"^polarity: [\d.]+x ", report.read_text(), re.MULTILINE))
+    return len(re.findall(r"^polarity: (?:[\d.]+x|varies) ", report.read_text(), re.MULTILINE))
 
 
 def code_bytes(binary: Path) -> int:

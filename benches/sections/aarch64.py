@@ -29,12 +29,13 @@ class Count(NamedTuple):
     per_element: float
 
 
-def functions(binary: Path) -> dict[str, range]:
+def functions(binary: Path) -> list[tuple[str, range]]:
+    """A name may recur, as each module has its own copy of the vector code that its loops share."""
     symbols = Command([tool("llvm-nm"), "--print-size", "--defined-only", binary]).output()
-    return {
-        name: range(int(start, 16), int(start, 16) + int(size, 16))
+    return [
+        (name, range(int(start, 16), int(start, 16) + int(size, 16)))
         for start, size, name in re.findall(r"(?m)^(\w+) (\w+) [TtW] ([^$]\S*)$", symbols)
-    }
+    ]
 
 
 def executed(log: str, entries: dict[int, str]) -> Counter[str]:
@@ -55,16 +56,16 @@ def count(loop_set: str, variant: Variant, names: str) -> dict[str, Count]:
     objects = [loop_sets.compiled(loop_set, CPU, language, variant) for language in ("C", "C++")]
     linker = Command([tool("clang++"), *CPU.clang_flags(), *LINK])
     program = cached(linker.plus(*loop_sets.timer_objects(loop_set, CPU), *objects), ".exe")
-    linked = functions(program)
-    traced = {name: linked[name] for file in objects for name in functions(file)}
-    ranges = ",".join(f"{span.start:#x}+{len(span):#x}" for span in traced.values())
+    own = {name for file in objects for name, _ in functions(file)}
+    traced = [(name, span) for name, span in functions(program) if name in own]
+    ranges = ",".join(f"{span.start:#x}+{len(span):#x}" for _, span in traced)
     with tempfile.NamedTemporaryFile("r") as log:
         tracer = QEMU.plus("-d", "in_asm,exec,nochain", "-dfilter", ranges, "-D", log.name)
         # An empty library name stands for the program itself.
         rows = [
             r.split("\t") for r in tracer.plus(program, "once", names, "").output().splitlines()
         ]
-        counts = executed(log.read(), {traced[name].start: name for name, _, _ in rows})
+        counts = executed(log.read(), {dict(traced)[name].start: name for name, _, _ in rows})
     return {name: Count(kind, digest, counts[name] / ELEMENTS) for name, kind, digest in rows}
 
 

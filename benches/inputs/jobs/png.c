@@ -1,10 +1,10 @@
-// Decodes a PNG to RGB with stb_image.
+// Encodes an image as PNG. The input is its width and height, then RGBA pixels.
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#include "job.h"
+#include "stb_image_write.h"
 
-#include <stb/stb_image.h>
-#include <stdint.h>
-
-size_t decode_png(const uint8_t *png, int size, uint8_t **out) {
-  int width, height, channels;
-  *out = stbi_load_from_memory(png, size, &width, &height, &channels, 3);
-  return *out ? (size_t)width * height * 3 : 0;
+static void sink(void *unused, void *bytes, int size) { put(bytes, size); }
+static void job(void) {
+  stbi_write_png_to_func(sink, 0, ((int *)input)[0], ((int *)input)[1], 4,
+                         input + 8, 0);
 }

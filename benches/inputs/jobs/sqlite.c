@@ -1,22 +1,18 @@
 // Runs an SQL script on a database in memory, and collects the rows it selects.
-
+#include "job.h"
 #include <sqlite3.h>
-#include <stdio.h>
 
-static int print_row(void *stream, int columns, char **values, char **names) {
+static int row(void *unused, int columns, char **values, char **names) {
   for (int i = 0; i < columns; i++)
-    fprintf(stream, "%s\n", values[i] ? values[i] : "");
+    if (values[i])
+      put(values[i], strlen(values[i]) + 1);
   return 0;
 }
 
-size_t run_sql(const char *script, char **out) {
-  size_t size;
+static void job(void) {
   sqlite3 *database;
-  FILE *stream = open_memstream(out, &size);
-  if (!stream)
-    return 0;
-  int failed = sqlite3_open(":memory:", &database) ||
-               sqlite3_exec(database, script, print_row, stream, NULL);
+  if (sqlite3_open(":memory:", &database) ||
+      sqlite3_exec(database, input, row, NULL, NULL))
+    abort();
   sqlite3_close(database);
-  return fclose(stream) || failed ? 0 : size;
 }

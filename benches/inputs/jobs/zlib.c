@@ -1,11 +1,10 @@
-// Compresses with zlib at its default level.
-
-#include <stdint.h>
-#include <stdlib.h>
+// Compresses at the default level.
+#include "job.h"
 #include <zlib.h>
 
-size_t zlib_deflate(const uint8_t *data, int size, uint8_t **out) {
-  uLongf room = compressBound(size);
-  *out = malloc(room);
-  return *out && compress(*out, &room, data, size) == Z_OK ? room : 0;
+static void job(void) {
+  uLongf size = ROOM;
+  if (compress((Bytef *)output, &size, (Bytef *)input, input_size) != Z_OK)
+    abort();
+  output_size = size;
 }
