@@ -1,5 +1,5 @@
 # make             build target/release/libpolarity.so
-# make demo        show what the plugin does to three inputs
+# make demo        show a respelled select, and time a library with and without the plugin
 # make test        lint, then check
 # make lint        rustfmt, clippy, clang-format, -Wall, shellcheck, ruff, mypy
 # make check       the Rust, lit and adoption tests
@@ -63,7 +63,7 @@ all $(PLUGIN): Cargo.toml Cargo.lock build.rs $(shell find src cpp-shim packagin
 	install -Dt $(OUT) $(addprefix $(CARGO_TARGET_DIR)/release/,rustc-wrapper libpolarity_preload.so libpolarity.so)
 
 demo: $(PLUGIN)
-	@scripts/require $(LLVM_HOSTS) libstb-dev
+	@scripts/require $(LLVM_HOSTS) python3 rapidjson-dev
 	@$(WITH_LLVM) demo/run $(PLUGIN)
 
 test: lint check
@@ -119,7 +119,7 @@ dist: $(PLUGIN)
 # The other LLVM is a host that must refuse the plugin.
 test-tools: $(VENV)/lit
 	@scripts/require $(LLVM_HOSTS) llvm-$(OTHER_LLVM) z3 qemu-user nodejs csmith libcsmith-dev \
-	  valgrind libstb-dev ccache sccache cmake meson ninja-build pkgconf dpkg-dev git
+	  valgrind libstb-dev rapidjson-dev ccache sccache cmake meson ninja-build pkgconf dpkg-dev git
 
 $(VENV)/lit: tests/requirements.txt
 	@scripts/require python3-venv

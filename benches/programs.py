@@ -54,6 +54,8 @@ def bundled(units: list[Unit]) -> tuple[list[Unit], tuple[str, ...]]:
 TUNED = [
     Job("algorithms.cpp", "floats"),
     Job("cjson.c", "json", from_debian("cjson", "", "cJSON.c")),
+    Job("csv.rs", "csv"),
+    Job("html-escape.rs", "csv"),
     Job("libcsv.c", "csv", from_debian("libcsv", "", "libcsv.c")),
     Job("md4c.c", "md", from_debian("md4c", "src", "src/md4c.c src/md4c-html.c src/entity.c")),
     Job("png.c", "rgba", from_debian("libstb", "")),
@@ -69,14 +71,14 @@ TUNED = [
     ),
     Job("serde_json.rs", "json"),
     Job("sqlite.c", "sql", lambda: bundled([libraries.sqlite_unit()])),
+    Job("tinyxml2.cpp", "xml", from_debian("tinyxml2", "", "tinyxml2.cpp")),
 ]
 # No change to the plugin is to be made for the sake of these.
 HELD_OUT = [
-    Job("csv.rs", "csv"),
-    Job("html-escape.rs", "csv"),
     Job("json.rs", "json"),
     Job("nlohmann-json.cpp", "json", from_debian("nlohmann-json3", "include")),
-    Job("tinyxml2.cpp", "xml", from_debian("tinyxml2", "", "tinyxml2.cpp")),
+    Job("picojson.cpp", "json", from_debian("picojson", "")),
+    Job("roxmltree.rs", "xml"),
     Job("zlib.c", "json", lambda: bundled(libraries.zlib_units())),
 ]
 

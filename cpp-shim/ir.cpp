@@ -4,6 +4,7 @@
 #include "versions.h"
 
 #include "llvm/Analysis/ConstantFolding.h"
+#include "llvm/Analysis/Loads.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -85,6 +86,12 @@ Text polarityOperatingSystem(Module *M) {
 
 bool polarityHasKernelCodeModel(Module *M) {
   return M->getCodeModel() == CodeModel::Kernel;
+}
+
+bool polarityIsDereferenceable(Module *M, Value *Pointer, uint64_t Bytes) {
+  const DataLayout &DL = M->getDataLayout();
+  APInt Size(DL.getIndexTypeSizeInBits(Pointer->getType()), Bytes);
+  return isDereferenceableAndAlignedPointer(Pointer, Align(1), Size, DL);
 }
 
 bool polarityHasProfile(Function *F) { return F->hasProfileData(); }

@@ -17,7 +17,7 @@ from toolchain import PAIR, Cpu, code_bytes
 CPUS = [Cpu.AVX2, Cpu.SSE2]
 SETS = {"Tuned to": programs.TUNED, "Held out": programs.HELD_OUT}
 RUNS = ["long", "short"]
-LAUNCHES = 3
+BUILDS, LAUNCHES = 2, 5
 # Freed memory is kept, so that page faults do not swamp the times.
 MALLOC = {"MALLOC_TRIM_THRESHOLD_": "1000000000", "MALLOC_MMAP_THRESHOLD_": "33000000"}
 
@@ -38,7 +38,10 @@ def speedup(builds: list[Build], data: Path) -> float:
 
 
 def figures(job: Job, cpu: Cpu) -> dict[str, float]:
-    stock, ours = builds = [programs.build(job, cpu, variant) for variant in PAIR]
+    rounds = [[programs.build(job, cpu, variant) for variant in PAIR] for _ in range(BUILDS)]
+    stock, ours = builds = [
+        min(same, key=lambda build: build.seconds) for same in zip(*rounds, strict=True)
+    ]
     inputs = {runs: f"{runs}.{job.inputs}" for runs in RUNS}
     return {
         **{

@@ -32,7 +32,7 @@ void word_in_pragma(char *out, const char *a, long n) {
 // CHECK: every iteration has a volatile or atomic access
 long device(const volatile char *a, long n) { FIND(a[i] == 1); }
 
-// CHECK: in a table behind a pointer; a constant array, or a global one of 256 entries, would do
+// CHECK: in a table behind a pointer; a constant array, or a global or member one of 256 entries, would do
 long table(const unsigned char *a, const char *is_space, long n) { FIND(is_space[a[i]]); }
 
 // CHECK: every iteration calls a function that is not inlined: is_special

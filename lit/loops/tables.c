@@ -21,3 +21,10 @@ long json(const byte *a, long n) { FIND(syntax[a[i]]); }
 // SHUFFLE: :[[#@LINE+2]]:{{.*}} vectorised with loops-search
 // NONE: :[[#@LINE+1]]:{{.*}} no shuffle to index it
 long filled(const byte *a, long n) { FIND(classes[a[i]] & 4); }
+
+// SHUFFLE: :[[#@LINE+2]]:{{.*}} vectorised with loops-search
+// NONE: :[[#@LINE+1]]:{{.*}} no shuffle to index it
+long member(const byte *a, long n, const byte object[static 300]) { FIND(object[44 + a[i]]); }
+
+// CHECK: :[[#@LINE+1]]:{{.*}} table behind a pointer
+long short_member(const byte *a, long n, const byte object[static 299]) { FIND(object[44 + a[i]]); }

@@ -107,6 +107,15 @@ impl<'ir> Function<'ir> {
         unsafe { shim::polarityHasProfile(self.raw) }
     }
 
+    /// Whether `value` is a pointer from which so many `bytes` may be read anywhere in this function.
+    pub fn is_dereferenceable(self, value: Value, bytes: i64) -> bool {
+        // SAFETY: both are live, and only a pointer is passed on.
+        unsafe {
+            LLVMGetTypeKind(value.ty().raw) == llvm_sys::LLVMTypeKind::LLVMPointerTypeKind
+                && shim::polarityIsDereferenceable(self.module(), value.raw, bytes as u64)
+        }
+    }
+
     pub fn pointer_bits(self) -> u32 {
         // SAFETY: the module is live, and always has a layout.
         8 * unsafe { LLVMPointerSize(LLVMGetModuleDataLayout(self.module())) }

@@ -251,6 +251,11 @@ unsafe extern "C" {
     // ir.cpp
     pub fn polarityOperatingSystem(module: LLVMModuleRef) -> Text<'static>;
     pub fn polarityHasKernelCodeModel(module: LLVMModuleRef) -> bool;
+    pub fn polarityIsDereferenceable(
+        module: LLVMModuleRef,
+        pointer: LLVMValueRef,
+        bytes: u64,
+    ) -> bool;
     pub fn polarityHasProfile(function: LLVMValueRef) -> bool;
     pub fn polarityDemangle(symbol: Text, out: Sink<Text>);
     pub fn polarityHasSameSign(compare: LLVMValueRef) -> bool;

@@ -121,17 +121,6 @@ impl<'ir> Value<'ir> {
         unsafe { shim::polarityIsInConstant(self.raw) }
     }
 
-    /// The type of a global variable that is certain to exist, wherever it is defined.
-    pub fn global_type(self) -> Option<Ty<'ir>> {
-        // SAFETY: the value is live, and is asked only if it is a global.
-        unsafe {
-            (self.kind() == LLVMValueKind::LLVMGlobalVariableValueKind
-                && LLVMGetLinkage(self.raw) != llvm_sys::LLVMLinkage::LLVMExternalWeakLinkage
-                && LLVMTypeIsSized(LLVMGlobalGetValueType(self.raw)) != 0)
-                .then(|| Ty::new(LLVMGlobalGetValueType(self.raw)))
-        }
-    }
-
     pub fn is_poison(self) -> bool {
         self.kind() == LLVMValueKind::LLVMPoisonValueKind
     }

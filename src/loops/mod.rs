@@ -244,12 +244,11 @@ impl Pass<'_> {
         }
         let remark =
             Remark::missed("NotVectorized", "loop left to LLVM, as ").value("Reason", why.reason);
-        match why
-            .at
-            .and_then(Instruction::callee)
-            .filter(|callee| callee.as_instruction().is_none())
-            .map(readable_name)
-        {
+        let callee = why.at.and_then(|call| {
+            let function = call.callee().filter(|callee| callee.as_instruction().is_none());
+            call.intrinsic().map(String::from).or(function.map(readable_name))
+        });
+        match callee {
             Some(name) if !name.is_empty() => remark.text(": ").value("Callee", name),
             _ => remark,
         }

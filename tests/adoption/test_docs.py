@@ -49,7 +49,6 @@ def test_other_pages(page, heading, checkout):
 def test_demo(checkout):
     follow(
         "```console\n$ make demo\nvpxor\nretq\n"
-        "pick.c:...: pick: ...(invert)\ntotal: 1 change in 1 function\n"
-        "main.c:...: red_run: ...(loops-search)\nstb_image.h:...total:\n```",
+        "in paragraphs: ... ms without, ... ms with the plugin\nin words: ...x\n```",
         checkout,
     )

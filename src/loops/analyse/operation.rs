@@ -56,9 +56,10 @@ pub fn is_from_constant(load: Instruction) -> bool {
     load.plain_alignment().is_some() && load.operand(0).is_in_constant()
 }
 
-/// What a load from a global gives, if its `address` depends on one integer. A constant has entries
+/// What a load from a table gives, if its `address` depends on one integer. A constant has entries
 /// for that integer's values up to 255. Of pointers, it has the null ones, and 1 for others, so the
-/// caller may only test those for null. Any other global has to be an array that a loaded byte indexes.
+/// caller may only test those for null. Any other table has to be readable as a whole, and indexed by
+/// a loaded byte.
 pub fn table_entry<'ir>(
     host: &Host,
     exprs: &mut Exprs<'ir>,
@@ -67,23 +68,25 @@ pub fn table_entry<'ir>(
 ) -> Option<Expr> {
     let base = exprs.base(address);
     let Op::Invariant(table) = exprs[base].op else { return None };
-    (table.is_in_constant() || table.global_type().is_some()).then_some(())?;
+    let function = host.function();
+    (table.is_in_constant() || function.is_dereferenceable(table, 256)).then_some(())?;
     let zero = exprs.constant(exprs[base].ty, 0);
     let offset = without_base(exprs, address, zero);
     let (index, ty) = (exprs.sole_input(offset)?, lane_type(host, *load)?);
     (exprs[index].ty.is_int() && exprs[index].ty.bits() >= 8).then_some(())?;
-    let (function, offsets) = (host.function(), exprs.tabulate(offset, index));
+    let offsets = exprs.tabulate(offset, index);
     let entry = |&offset: &Option<i64>| function.load_from_constant(table, offset?, load.ty());
     let entries = Some(Vec::from_iter(offsets.iter().map(entry)))
         .filter(|entries| entries.iter().any(Option::is_some));
-    let size = function.store_size(load.ty());
+    let (size, first) = (function.store_size(load.ty()), offsets[0].unwrap_or(-1));
     let is_array = exprs[index].ty.bits() == 8
         && matches!(exprs[index].op, Op::Memory { .. })
         && !is_pointer(*load)
         && i64::from(ty.bits()) == 8 * size
-        && (0..).zip(&offsets).all(|(byte, &offset)| offset == Some(byte * size))
-        && table.global_type().is_some_and(|whole| function.store_size(whole) >= 256 * size);
-    let array = is_array.then_some(base);
+        && (0..=i32::MAX.into()).contains(&first)
+        && (0..).zip(&offsets).all(|(byte, &offset)| offset == Some(first + byte * size))
+        && function.is_dereferenceable(table, first + 256 * size);
+    let array = is_array.then(|| exprs.offset(base, first));
     (entries.is_some() || is_array).then(|| exprs.entry(Table { entries, array }, ty, index))
 }
 

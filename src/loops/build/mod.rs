@@ -6,6 +6,7 @@ pub mod copy;
 mod cut;
 pub mod entries;
 pub mod flow;
+pub mod indices;
 pub mod keep;
 pub mod outline;
 pub mod overlap;

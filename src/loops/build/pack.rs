@@ -55,7 +55,6 @@ impl<'a, 'ir> Packer<'a, 'ir> {
         if bits.ty().describe().bits() <= HALF {
             return straight(bits, first, count);
         }
-        // A loop also keeps LLVM from taking each byte out of the vectors that the bits were made from.
         let mut state = ((bits, first), (flow.splat(Type::int(32), 2), *count));
         flow.repeat("pack.half", Taken::OFTEN, &mut state, |((bits, first), (halves, count))| {
             straight(flow.resize(*bits, HALF), *first, count);
@@ -96,8 +95,16 @@ impl<'a, 'ir> Packer<'a, 'ir> {
         packed: impl Fn(u32, Value<'ir>) -> Value<'ir>,
     ) {
         let (flow, index) = (self.flow, count.ty().describe().bits());
-        for start in (0..bits.ty().describe().bits()).step_by(GROUP as usize) {
-            let byte = flow.resize(flow.resize(flow.with(Binary::LShr, bits, start), 8), index);
+        let lanes = bits.ty().describe().bits();
+        // Or else the back end would take each byte of a long bitmask out of its vectors, lane by lane.
+        let word = |start| flow.conceal(flow.resize(flow.with(Binary::LShr, bits, start), index));
+        let (words, size) = match lanes > HALF {
+            true => (Vec::from_iter((0..lanes).step_by(index as usize).map(word)), index),
+            false => (vec![bits], HALF),
+        };
+        for start in (0..lanes).step_by(GROUP as usize) {
+            let byte = flow.with(Binary::LShr, words[(start / size) as usize], start % size);
+            let byte = flow.resize(flow.resize(byte, 8), index);
             let places = flow.ty(Type::int(8).with_lanes(Lanes::Fixed(GROUP)));
             let places = flow.load(places, flow.advance(self.table, GROUP.into(), byte), 1);
             let more = flow.offset(self.table, flow.with(Binary::Add, byte, 256 * GROUP));

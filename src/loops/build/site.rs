@@ -15,11 +15,11 @@
 use super::cut::Cut;
 use super::entries::Entries;
 use super::flow::{Flow, Label, Taken};
+use super::indices::indices;
 use super::route::{Phis, Route};
 use super::scalar::Scalar;
 use crate::llvm::{BasicBlock, Instruction, Loop, Value};
 use crate::loops::analyse::path::{Bound, Check};
-use crate::loops::expr::Expr;
 use crate::policy::{GATED_LOOP, PATIENCE, STRETCH_GROWTH};
 use crate::region::{Binary, Order, Predicate, Type};
 
@@ -159,18 +159,11 @@ impl<'a, 'ir> Site<'a, 'ir> {
         flow.jump(exit);
     }
 
-    /// Indices are concealed, or loop strength reduction would add inductions to the original loop for
-    /// the addresses that the gate computes from them.
     fn go_to_gate_if(&self, condition: Value<'ir>, taken: Taken, phis: &Phis<'ir>) {
-        let (flow, Route { path, .. }) = (&self.flow, self.route);
-        let rest = flow.label("", &());
+        let (flow, rest) = (&self.flow, self.flow.label("", &()));
         flow.goto_if(flow.not(condition), !taken, &rest, &());
-        let pass = |(&value, next): (&Value<'ir>, &(Expr, Expr))| {
-            let is_index = value.ty().describe() == self.index
-                && path.paces.step(next.0).is_some_and(|step| step != 0);
-            if is_index { flow.conceal(value) } else { value }
-        };
-        flow.goto(&self.gate, &phis.iter().zip(&path.cycle.next).map(pass).collect());
+        let pass = |(&value, is_index)| if is_index { flow.conceal(value) } else { value };
+        flow.goto(&self.gate, &phis.iter().zip(indices(self.route)).map(pass).collect());
         flow.enter(&rest);
     }
 

@@ -22,6 +22,7 @@ use crate::loops::analyse::stock;
 use crate::loops::build::copy::Copy;
 use crate::loops::build::entries::Entries;
 use crate::loops::build::flow::Taken;
+use crate::loops::build::indices::conceal_from_events;
 use crate::loops::build::keep::{Keeper, copy_scope};
 use crate::loops::build::route::{Phis, Route};
 use crate::loops::build::scalar::Scalar;
@@ -244,6 +245,7 @@ impl<'ir> Quiet<'ir> {
     /// Each visit to the gate scans afresh.
     fn build_plain(&self, choice: Choice, lead: u32) {
         let (lp, geometry) = (self.route.lp, self.scan.geometry);
+        conceal_from_events(&self.route);
         let site = Site::open(&self.route, &Entries::make(&self.route, lp), lp, lead);
         let (flow, (first, room)) = (&site.flow, site.pass_gate());
         let lanes = flow.with(Binary::Mul, room, geometry.lanes_per_iteration);

@@ -414,9 +414,6 @@ impl<'ir> Settler<'_, 'ir> {
     /// Blames the first thing behind `root` that is not understood, or else gives `otherwise`.
     fn refusal(&self, root: Expr, otherwise: &'static str) -> Stuck<'ir> {
         let blame = |expr: Expr| match (self.exprs[expr].op, self.exprs[expr].args.first()) {
-            (Op::Opaque(inst), _) if inst.is_call() => {
-                Some(("its test calls a function that is not inlined", Some(inst)))
-            }
             (Op::Opaque(inst), _) => {
                 Some(("it needs an operation that has no cheap vector form", Some(inst)))
             }
@@ -428,7 +425,7 @@ impl<'ir> Settler<'_, 'ir> {
                         "it follows a pointer from each element"
                     }
                     Pace::Element => {
-                        "it looks its elements up in a table behind a pointer; a constant array, or a global one of 256 entries, would do"
+                        "it looks its elements up in a table behind a pointer; a constant array, or a global or member one of 256 entries, would do"
                     }
                     Pace::Mixed | Pace::Unknown => {
                         "it follows a chain of pointers or indices, and does not step through an array"

@@ -50,6 +50,7 @@ fn effect_in(block: BasicBlock) -> Option<Instruction> {
     block.instructions().find(|inst| match inst.opcode() {
         Opcode::LLVMBr | Opcode::LLVMSwitch => false,
         Opcode::LLVMStore => inst.plain_alignment().is_none(),
+        Opcode::LLVMCall if inst.intrinsic().is_none() => true,
         _ => inst.is_terminator() || inst.is_pad() || inst.has_side_effects() && !inst.is_hint(),
     })
 }
