@@ -98,6 +98,14 @@ void *memset(void *to, int value, size length) {
 #ifdef __arm__
 // At -O0 the difference of two pointers is divided by their element's size.
 int __aeabi_idiv(int bytes, int size) { return bytes >> __builtin_ctz(size); }
+
+unsigned __aeabi_uidiv(unsigned dividend, unsigned divisor) {
+  unsigned quotient = 0;
+  for (int bit = 31; bit >= 0; bit--)
+    if (dividend >> bit >= divisor)
+      dividend -= divisor << bit, quotient |= 1u << bit;
+  return quotient;
+}
 #endif
 
 static void print_hash(word hash) {
