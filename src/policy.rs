@@ -1,4 +1,4 @@
-//! Every tuning constant, with its reason. None depends on the target or on the machine's speed.
+//! The margins, budgets and thresholds, with their reasons. None depends on the target or on the machine's speed.
 
 /// The limits that users can change. Reaching one gives a missed remark that names its option.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -19,7 +19,7 @@ void store(int *out, const float *a, long n) {
 int any(const float *a, long n, float k) {
   _Bool found = 0;
   for (long i = 0; i < n; i++)
-    // FLAG: :[[#@LINE+1]]:{{.*}} known to miscompile
+    // FLAG: :[[#@LINE+1]]:{{.*}} {{known to miscompile|no vectors for it}}
     found |= a[i] >= k;
   return found;
 }

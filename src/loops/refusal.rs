@@ -19,9 +19,8 @@ impl From<&'static str> for Refusal<'_> {
 }
 
 impl<'ir> Refusal<'ir> {
-    /// Blames `inst`, unless one of its operands has the blame already.
-    pub fn or_at(self, inst: Instruction<'ir>) -> Self {
-        Self { at: self.at.or(Some(inst)), ..self }
+    pub fn at(inst: Instruction<'ir>, reason: &'static str) -> Self {
+        Self { reason, at: Some(inst) }
     }
 }
 

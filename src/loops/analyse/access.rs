@@ -70,6 +70,6 @@ impl<'ir> Accesses<'ir> {
         self.loads
             .iter()
             .find(is_unsafe)
-            .map_or(Ok(()), |load| Err(Refusal::from(GUARDED).or_at(load.inst)))
+            .map_or(Ok(()), |load| Err(Refusal::at(load.inst, GUARDED)))
     }
 }

@@ -10,7 +10,7 @@ use super::control::{Control, read_control};
 use super::read::{Origin, Reader};
 use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev};
 use crate::loops::expr::{Access, Code, Expr, Op};
-use crate::loops::refusal::{Outcome, Refusal, SHORT, STRIDED, refuse, require};
+use crate::loops::refusal::{Outcome, SHORT, require};
 use crate::policy::LARGEST_LOOP;
 
 #[derive(Clone)]
@@ -57,13 +57,14 @@ pub struct Recurrence<'ir> {
 pub const CARRIES_TOO_MUCH: &str = "it carries too much from one iteration to the next";
 
 impl<'ir> Body<'ir> {
-    pub fn read(host: &'ir Host, lp: Loop<'ir>) -> Outcome<'ir, Self> {
+    /// `None` if it is too large, can leave early, or does anything but load, compute and store once.
+    pub fn read(host: &'ir Host, lp: Loop<'ir>) -> Option<Self> {
         let blocks = host.loop_blocks(lp);
         let store = sole_store(&blocks)?;
         let mut reader = Reader::new(host, Some(lp), blocks.clone());
         let control = read_control(host, lp, &blocks, &mut reader)?;
         let is_bounded = !control.limits.is_empty() || control.last.is_some();
-        require(is_bounded, "it has no bound that is known on entry")?;
+        is_bounded.then_some(())?;
 
         let latch = lp.latch().expect("its control flow has been read");
         let (mut inductions, mut results) = (Vec::new(), Vec::new());
@@ -73,14 +74,14 @@ impl<'ir> Body<'ir> {
                 reader.limits.extend(affine.limit);
                 continue;
             }
-            require(phi.ty().describe().bits() > 0, "it carries a value that is not a number")
-                .map_err(|why| why.or_at(phi))?;
+            (phi.ty().describe().bits() > 0).then_some(())?;
             let next = phi.incoming_from(latch).expect("the latch is a predecessor");
             results.push(Recurrence { phi, current: reader.read(*phi)?, next: reader.read(next)? });
         }
-        let read =
-            |inst| read_store(host, lp, &mut reader, &control, inst).map_err(|why| why.or_at(inst));
-        let store = store.map(read).transpose()?;
+        let store = match store {
+            Some(inst) => Some(read_store(host, lp, &mut reader, &control, inst)?),
+            None => None,
+        };
 
         let Reader { code, origins, loads, limits: wrap_limits, .. } = reader;
         let load = |(expr, inst): (_, Instruction<'ir>)| Load {
@@ -106,7 +107,7 @@ impl<'ir> Body<'ir> {
             results,
         };
         body.resolve_carried(may_wrap)?;
-        Ok(body)
+        Some(body)
     }
 
     /// The most iterations that vector code could get.
@@ -129,7 +130,7 @@ impl<'ir> Body<'ir> {
     }
 
     /// Reads `previous = phi(…, a[i])` as `a[i - 1]`, which it is not if the index has wrapped.
-    fn resolve_carried(&mut self, may_wrap: bool) -> Outcome<'ir, ()> {
+    fn resolve_carried(&mut self, may_wrap: bool) -> Option<()> {
         let exprs = &mut self.code.exprs;
         while let Some(index) = self
             .results
@@ -137,27 +138,25 @@ impl<'ir> Body<'ir> {
             .position(|result| !exprs[result.next].recurs && exprs[result.next].loads)
         {
             let Recurrence { phi, current, next } = self.results.remove(index);
-            require(!may_wrap && self.carried.is_none(), CARRIES_TOO_MUCH)?;
+            (!may_wrap && self.carried.is_none()).then_some(())?;
             let value = exprs.shift(next, -self.elements_per_iteration);
             for result in &mut self.results {
                 result.next = exprs.replace(result.next, current, value);
             }
             self.carried = Some(Carried { phi, value });
         }
-        Ok(())
+        Some(())
     }
 }
 
 /// The loop's store, if it has one. It may have no other side effect.
-fn sole_store<'ir>(blocks: &[BasicBlock<'ir>]) -> Outcome<'ir, Option<Instruction<'ir>>> {
+fn sole_store<'ir>(blocks: &[BasicBlock<'ir>]) -> Option<Option<Instruction<'ir>>> {
     let instructions = || blocks.iter().flat_map(|block| block.instructions());
-    require(instructions().nth(LARGEST_LOOP).is_none(), "it is too large")?;
+    instructions().nth(LARGEST_LOOP).is_none().then_some(())?;
     let mut effects = instructions().filter(|inst| inst.has_side_effects() && !inst.is_hint());
     let first = effects.next();
-    match first.filter(|inst| inst.opcode() != Opcode::LLVMStore).or_else(|| effects.next()) {
-        Some(effect) => Err(Refusal::from("it has side effects").or_at(effect)),
-        None => Ok(first),
-    }
+    let is_store = first.is_none_or(|inst| inst.opcode() == Opcode::LLVMStore);
+    (is_store && effects.next().is_none()).then_some(first)
 }
 
 fn read_store<'ir>(
@@ -166,27 +165,26 @@ fn read_store<'ir>(
     reader: &mut Reader<'ir>,
     control: &Control<'ir>,
     inst: Instruction<'ir>,
-) -> Outcome<'ir, Store<'ir>> {
+) -> Option<Store<'ir>> {
     let (guard, ty) = (control.masks[&inst.block()], inst.operand(0).ty().describe());
-    require(!ty.is_vector(), "it is vector code already")?;
+    (!ty.is_vector()).then_some(())?;
     if let Some((old, origin, alignment)) = word_update(host, lp, inst) {
         let old_word = Some(reader.read_as_carried(old));
         let value = reader.read(inst.operand(0))?;
         let to = reader.add_array(origin, alignment);
-        return Ok(Store { inst, guard, value, to, old_word });
+        return Some(Store { inst, guard, value, to, old_word });
     }
     let to = reader.access(inst, inst.operand(1), ty)?;
     let stride = reader.origins[to.array].stride;
-    require(stride != 0, "it keeps a result in memory")?;
-    require(stride.unsigned_abs() == u64::from(ty.bits() / 8), STRIDED)?;
+    (stride.unsigned_abs() == u64::from(ty.bits() / 8)).then_some(())?;
     let value = reader.read(inst.operand(0))?;
     // The value is computed apart from the mask, and two freezes need not agree.
     let exprs = &reader.code.exprs;
     let is_frozen = |part: Expr| exprs[part].op == Op::Named("freeze") && exprs[part].loads;
     if exprs.closure(&[value]).into_iter().any(is_frozen) {
-        return refuse("it stores a frozen value");
+        return None;
     }
-    Ok(Store { inst, guard, value, to, old_word: None })
+    Some(Store { inst, guard, value, to, old_word: None })
 }
 
 /// If `store` goes to `words[i / bits]`, the load of the old word, where the words are, and their alignment.
@@ -208,27 +206,23 @@ fn word_update<'ir>(
 }
 
 /// A step does all of its loads before its store, so the source must too.
-fn check_order<'ir>(blocks: &[BasicBlock<'ir>], accesses: &Accesses<'ir>) -> Outcome<'ir, ()> {
+fn check_order<'ir>(blocks: &[BasicBlock<'ir>], accesses: &Accesses<'ir>) -> Option<()> {
     let store = accesses.store.map(|store| store.inst);
     let all = blocks.iter().flat_map(|block| block.instructions());
     let mut later = all.skip_while(|&inst| Some(inst) != store);
     let is_load = |inst| accesses.loads.iter().any(|load| load.inst == inst);
-    require(!later.any(is_load), "it loads after it stores")
+    (!later.any(is_load)).then_some(())
 }
 
 /// Every array has to move on by the same number of its own elements.
-fn elements_per_iteration<'ir>(
-    code: &Code,
-    origins: &[Origin],
-    accesses: &Accesses,
-) -> Outcome<'ir, i64> {
+fn elements_per_iteration(code: &Code, origins: &[Origin], accesses: &Accesses) -> Option<i64> {
     let loads = code.exprs.loads(&Vec::from_iter(accesses.loads.iter().map(|load| load.expr)));
     let elements = |&(Access { array, .. }, bytes): &_| {
         let stride = origins[array].stride;
         (stride % bytes == 0).then_some(stride / bytes)
     };
-    let first = elements(loads.first().ok_or("it compares no array")?).ok_or(STRIDED)?;
+    let first = elements(loads.first()?)?;
     let is_steady = first.unsigned_abs().is_power_of_two() && first.abs() <= 64;
-    require(is_steady && loads.iter().all(|load| elements(load) == Some(first)), STRIDED)?;
-    Ok(first)
+    (is_steady && loads.iter().all(|load| elements(load) == Some(first))).then_some(())?;
+    Some(first)
 }

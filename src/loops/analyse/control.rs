@@ -4,11 +4,8 @@ use super::operation::{goes_to, tested_by};
 use super::read::Reader;
 use crate::llvm::{BasicBlock, Host, Instruction, Loop, Opcode, Scev, Value};
 use crate::loops::expr::Expr;
-use crate::loops::refusal::{Outcome, refuse, require};
 use crate::policy::LARGEST_SWITCH;
 use std::collections::HashMap;
-
-const LEAVES_EARLY: &str = "it can leave early";
 
 #[derive(Default)]
 pub struct Control<'ir> {
@@ -20,14 +17,15 @@ pub struct Control<'ir> {
     pub last: Option<Scev<'ir>>,
 }
 
+/// `None` if an exit depends on anything but the number of the iteration.
 pub fn read_control<'ir>(
     host: &'ir Host,
     lp: Loop<'ir>,
     blocks: &[BasicBlock<'ir>],
     reader: &mut Reader<'ir>,
-) -> Outcome<'ir, Control<'ir>> {
+) -> Option<Control<'ir>> {
     let mut state = ControlReader { host, lp, reader, control: Control::default() };
-    let latch = lp.latch().ok_or("it has several back edges")?;
+    let latch = lp.latch()?;
     for (index, &block) in blocks.iter().enumerate() {
         let exprs = &mut state.reader.code.exprs;
         let incoming =
@@ -44,7 +42,7 @@ pub fn read_control<'ir>(
                 .successors()
                 .any(|next| blocks[1..index.max(1)].contains(&next) || next == block && index > 0)
         {
-            return refuse("its control flow is irregular");
+            return None;
         }
         let (mut inside, mut outside) = (Vec::new(), Vec::new());
         for next in block.successors() {
@@ -64,7 +62,7 @@ pub fn read_control<'ir>(
         if outside.is_empty() {
             continue;
         }
-        require(end.opcode() == Opcode::LLVMBr, LEAVES_EARLY)?;
+        (end.opcode() == Opcode::LLVMBr).then_some(())?;
         if block == latch
             && let Some(last) = host.latch_count(lp)
         {
@@ -73,7 +71,7 @@ pub fn read_control<'ir>(
             state.leaves_if(end.operand(0), block.successors().next() == Some(outside[0]))?;
         }
     }
-    Ok(state.control)
+    Some(state.control)
 }
 
 struct ControlReader<'a, 'ir> {
@@ -85,24 +83,17 @@ struct ControlReader<'a, 'ir> {
 
 impl<'ir> ControlReader<'_, 'ir> {
     /// The condition under which the terminator `end` goes to one of `targets`.
-    fn goes_to(
-        &mut self,
-        end: Instruction<'ir>,
-        targets: &[BasicBlock<'ir>],
-    ) -> Outcome<'ir, Expr> {
+    fn goes_to(&mut self, end: Instruction<'ir>, targets: &[BasicBlock<'ir>]) -> Option<Expr> {
         let tested = self.reader.read(tested_by(end).0)?;
         let exprs = &mut self.reader.code.exprs;
         let condition = goes_to(exprs, end, tested, targets);
         let runs = exprs.alternatives(condition).len().max(exprs.conjuncts(condition).len());
-        require(
-            end.opcode() == Opcode::LLVMBr || runs <= LARGEST_SWITCH,
-            "it has a switch with too many cases",
-        )?;
-        Ok(condition)
+        (end.opcode() == Opcode::LLVMBr || runs <= LARGEST_SWITCH).then_some(())?;
+        Some(condition)
     }
 
     /// Notes that a block leaves if `condition` is `outcome`. One branch may join several exits.
-    fn leaves_if(&mut self, condition: Value<'ir>, outcome: bool) -> Outcome<'ir, ()> {
+    fn leaves_if(&mut self, condition: Value<'ir>, outcome: bool) -> Option<()> {
         if let Some(inst) = self.reader.inside(condition) {
             if let Some(parts) =
                 inst.logical_operands(outcome).filter(|_| inst.uses().nth(1).is_none())
@@ -111,9 +102,9 @@ impl<'ir> ControlReader<'_, 'ir> {
             }
             if let Some(limit) = self.host.iterations_before(self.lp, inst, outcome) {
                 self.control.limits.push(limit);
-                return Ok(());
+                return Some(());
             }
         }
-        refuse(LEAVES_EARLY)
+        None
     }
 }

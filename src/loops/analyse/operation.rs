@@ -4,8 +4,6 @@ use crate::llvm::{BasicBlock, Host, Instruction, Offsets, Opcode, TyKind, Value}
 use crate::loops::expr::{Expr, Exprs, Op, Table};
 use crate::region::{self, Binary, Cast, InRegion, Type};
 
-pub const NOT_A_BYTE: &str = "it indexes a constant table by more than one byte";
-
 /// The type of `value` in a lane. A pointer stands for its address.
 pub fn lane_type(host: &Host, value: Value) -> Option<Type> {
     match value.ty().kind() {

@@ -1,11 +1,8 @@
 //! Reads the instructions of a loop, or of one block, into expressions.
 
-use super::operation::{
-    NOT_A_BYTE, address, is_from_constant, is_pointer, lane_type, lanewise, table_entry,
-};
+use super::operation::{address, is_from_constant, is_pointer, lane_type, lanewise, table_entry};
 use crate::llvm::{Affine, BasicBlock, Host, Instruction, Loop, Opcode, Scev, Value};
 use crate::loops::expr::{Access, Array, Code, Expr, Op};
-use crate::loops::refusal::{Outcome, Refusal, refuse};
 use crate::policy::{DEEPEST_EXPRESSION, LEAST_PACK};
 use crate::region::Type;
 use std::collections::HashMap;
@@ -36,8 +33,6 @@ pub struct Reader<'ir> {
     depth: usize,
 }
 
-const NOT_LANEWISE: &str = "it has an operation that is not lane-wise";
-
 impl<'ir> Reader<'ir> {
     pub fn new(host: &'ir Host, within: Option<Loop<'ir>>, blocks: Vec<BasicBlock<'ir>>) -> Self {
         let (code, origins, edges, limits, loads, values) = Default::default();
@@ -54,19 +49,18 @@ impl<'ir> Reader<'ir> {
         self.values.len()
     }
 
-    pub fn read(&mut self, value: Value<'ir>) -> Outcome<'ir, Expr> {
+    pub fn read(&mut self, value: Value<'ir>) -> Option<Expr> {
         if let Some(&expr) = self.values.get(&value) {
-            return Ok(expr);
+            return Some(expr);
         }
-        let ty =
-            lane_type(self.host, value).ok_or("it works on a type that has no vector lanes")?;
+        let ty = lane_type(self.host, value)?;
         self.depth += 1;
         let read = match self.inside(value) {
-            Some(_) if self.depth > DEEPEST_EXPRESSION => Some(refuse("it is too large")),
+            Some(_) if self.depth > DEEPEST_EXPRESSION => Some(None),
             // In a block, treat a value with a use for each bit of a word as an invariant.
             Some(_) if self.within.is_none() && value.uses().nth(LEAST_PACK - 1).is_some() => None,
-            Some(inst) => Some(self.instruction(inst, ty).map_err(|why| why.or_at(inst)))
-                .filter(|read| read.is_ok() || self.within.is_some()),
+            Some(inst) => Some(self.instruction(inst, ty))
+                .filter(|read| read.is_some() || self.within.is_some()),
             None => None,
         };
         self.depth -= 1;
@@ -76,10 +70,10 @@ impl<'ir> Reader<'ir> {
             (None, None) => self.code.exprs.intern(Op::Invariant(value), ty, &[]),
         };
         self.values.insert(value, expr);
-        Ok(expr)
+        Some(expr)
     }
 
-    fn instruction(&mut self, inst: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
+    fn instruction(&mut self, inst: Instruction<'ir>, ty: Type) -> Option<Expr> {
         let affine = self.within.and_then(|within| self.host.affine(within, *inst));
         let Some((start, Affine { step, limit, .. })) =
             affine.filter(|own| own.step != 0).and_then(|own| Some((own.start.as_int()?, own)))
@@ -88,27 +82,27 @@ impl<'ir> Reader<'ir> {
         };
         // `i & 7` is an induction for eight iterations, but says more as it is written.
         if limit.is_some()
-            && let Ok(expr) = self.operation(inst, ty)
+            && let Some(expr) = self.operation(inst, ty)
             && !self.code.exprs.has_phi(expr)
         {
-            return Ok(expr);
+            return Some(expr);
         }
         self.limits.extend(limit);
-        Ok(self.code.exprs.intern(Op::Induction { start, step }, ty, &[]))
+        Some(self.code.exprs.intern(Op::Induction { start, step }, ty, &[]))
     }
 
-    fn operation(&mut self, inst: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
+    fn operation(&mut self, inst: Instruction<'ir>, ty: Type) -> Option<Expr> {
         let is_read_directly = |x| self.inside(x).is_none_or(|x| x.opcode() == Opcode::LLVMLoad);
         let (op, arity) = match inst.opcode() {
             Opcode::LLVMLoad => return self.load(inst, ty),
             Opcode::LLVMPHI if self.within.is_some() => return self.phi(inst, ty),
             // Nothing can be fused or reordered with this one, whatever its flags.
             Opcode::LLVMFSub if inst.operands().all(is_read_directly) => (Op::Named("fsub"), 2),
-            _ => lanewise(inst).ok_or(NOT_LANEWISE)?,
+            _ => lanewise(inst)?,
         };
         let args =
-            inst.operands().take(arity).map(|arg| self.read(arg)).collect::<Result<Vec<_>, _>>()?;
-        Ok(self.code.exprs.make(op, ty, &args))
+            inst.operands().take(arity).map(|arg| self.read(arg)).collect::<Option<Vec<_>>>()?;
+        Some(self.code.exprs.make(op, ty, &args))
     }
 
     /// Has `inst` read as a value that the loop carries, of which nothing is known.
@@ -118,21 +112,20 @@ impl<'ir> Reader<'ir> {
         expr
     }
 
-    fn phi(&mut self, phi: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
+    fn phi(&mut self, phi: Instruction<'ir>, ty: Type) -> Option<Expr> {
         if phi.block() == self.blocks[0] {
-            return Ok(self.code.exprs.intern(Op::Phi(phi), ty, &[]));
+            return Some(self.code.exprs.intern(Op::Phi(phi), ty, &[]));
         }
         let mut merged = None;
         for (value, from) in phi.operands().zip(phi.incoming_blocks()) {
-            let edge =
-                *self.edges.get(&[from, phi.block()]).ok_or("its control flow is irregular")?;
+            let edge = *self.edges.get(&[from, phi.block()])?;
             let value = self.read(value)?;
             merged = Some(merged.map_or(value, |other| self.code.exprs.select(edge, value, other)));
         }
-        merged.ok_or(Refusal::from(NOT_LANEWISE))
+        merged
     }
 
-    fn load(&mut self, load: Instruction<'ir>, ty: Type) -> Outcome<'ir, Expr> {
+    fn load(&mut self, load: Instruction<'ir>, ty: Type) -> Option<Expr> {
         // A constant table is never read by vector code, so this load needs no record.
         if ty.is_int()
             && !is_pointer(*load)
@@ -140,18 +133,17 @@ impl<'ir> Reader<'ir> {
             && self.within.is_some_and(|lp| self.host.affine(lp, load.operand(0)).is_none())
         {
             let address = self.table_address(load.operand(0))?;
-            return table_entry(self.host, &mut self.code.exprs, load, address)
-                .ok_or(Refusal::from(NOT_A_BYTE));
+            return table_entry(self.host, &mut self.code.exprs, load, address);
         }
         let access = self.access(load, load.operand(0), ty)?;
         let is_invariant = self.within.is_some() && self.origins[access.array].stride == 0;
         let op = if is_invariant { Op::InvariantLoad(access) } else { Op::Load(access) };
         let expr = self.code.exprs.intern(op, ty, &[]);
         self.loads.push((expr, load));
-        Ok(expr)
+        Some(expr)
     }
 
-    fn table_address(&mut self, pointer: Value<'ir>) -> Outcome<'ir, Expr> {
+    fn table_address(&mut self, pointer: Value<'ir>) -> Option<Expr> {
         let Some((base, offsets)) = self.host.function().offsets(pointer) else {
             return self.read(pointer);
         };
@@ -160,28 +152,19 @@ impl<'ir> Reader<'ir> {
             .scaled
             .iter()
             .map(|&(index, _)| self.read(index))
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(address(&mut self.code.exprs, base, &offsets, &indices))
+            .collect::<Option<Vec<_>>>()?;
+        Some(address(&mut self.code.exprs, base, &offsets, &indices))
     }
 
     /// Where a load or a store of `ty` goes.
-    pub fn access(
-        &mut self,
-        inst: Instruction,
-        pointer: Value<'ir>,
-        ty: Type,
-    ) -> Outcome<'ir, Access> {
-        let alignment =
-            inst.plain_alignment().ok_or("it has a volatile, atomic or non-temporal access")?;
+    pub fn access(&mut self, inst: Instruction, pointer: Value<'ir>, ty: Type) -> Option<Access> {
+        let alignment = inst.plain_alignment()?;
         if lane_type(self.host, pointer).is_none() || !matches!(ty.bits(), 8 | 16 | 32 | 64) {
-            return refuse("it accesses an unusual type or address space");
+            return None;
         }
         let (start, stride) = match self.within {
             Some(within) => {
-                let affine = self
-                    .host
-                    .affine(within, pointer)
-                    .ok_or("it has an address that does not advance steadily")?;
+                let affine = self.host.affine(within, pointer)?;
                 self.limits.extend(affine.limit);
                 (affine.start, affine.step)
             }
@@ -198,10 +181,10 @@ impl<'ir> Reader<'ir> {
             {
                 let known = &mut self.code.arrays[array].alignment;
                 *known = alignment.min(*known);
-                return Ok(Access { array, offset });
+                return Some(Access { array, offset });
             }
         }
-        Ok(self.add_array(Origin { start, stride, pointer }, alignment))
+        Some(self.add_array(Origin { start, stride, pointer }, alignment))
     }
 
     pub fn add_array(&mut self, origin: Origin<'ir>, alignment: u32) -> Access {

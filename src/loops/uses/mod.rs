@@ -111,7 +111,7 @@ const OF_PATHS: &[for<'ir> fn(&mut Paths<'ir>) -> Recognised<'ir>] = &[
 ];
 
 pub fn recognise<'ir>(host: &'ir Host, lp: Loop<'ir>) -> Outcome<'ir, Recipe<'ir>> {
-    let body = lp.is_innermost().then(|| Body::read(host, lp).ok()).flatten();
+    let body = lp.is_innermost().then(|| Body::read(host, lp)).flatten();
     let of_body = body.and_then(|mut body| {
         OF_BODIES.iter().find_map(|recognise| recognise(&mut body).transpose())
     });

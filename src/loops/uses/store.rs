@@ -1,8 +1,8 @@
 //! `if (a[i] > k) out[i] = b[i]`, where the target has no masked store.
 //!
 //! A step skips an empty mask, stores whole vectors for a full one, and otherwise walks the set
-//! bits, unless the source's branch would be predicted. So it writes exactly the bytes that the source writes, and reads the stored
-//! value's operands only where the source does.
+//! bits, unless the source's branch would be predicted. So it writes exactly the bytes that the source
+//! writes, and reads the stored value's operands only where the source does.
 
 use super::reduce::{OTHER_RESULT, Reductions};
 use super::{Recognised, Use, check_unrolling, growth};

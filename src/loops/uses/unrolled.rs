@@ -89,7 +89,7 @@ pub fn find<'ir>(
             let mut reader = Reader::new(host, None, vec![block]);
             let value = reader.read(*root);
             budget = budget.saturating_sub(reader.size());
-            let Ok(value) = value else { continue };
+            let Some(value) = value else { continue };
             let Reader { mut code, origins, loads, .. } = reader;
             let word = Word::recognise(&mut code.exprs, &mut Bits::default(), value);
             if let Some(word) = word.filter(|_| loads.iter().all(|load| run.contains(&load.1))) {

@@ -27,7 +27,7 @@ pub fn cycles<'ir>(
         } else {
             "every iteration has a volatile or atomic access"
         };
-        return Err(Refusal::from(reason).or_at(inst));
+        return Err(Refusal::at(inst, reason));
     }
     let (blocks, actions, next, accesses, bounds) = Default::default();
     let cycle = Cycle { blocks, actions, next, accesses, bounds, is_forked: false };
@@ -297,8 +297,7 @@ impl<'ir> Walker<'_, 'ir> {
 }
 
 /// Reads the ways in which LLVM spells a narrow index once it has widened it: `x & 0xffffffff`, the same
-/// without its sign,
-/// `x << 32 >> 32`, and `x & 0x80000000 == 0`.
+/// without its sign, `x << 32 >> 32`, and `x & 0x80000000 == 0`.
 fn as_cast(exprs: &mut Exprs, op: Op, args: &[Expr]) -> Option<Expr> {
     let (x, constant) = (args[0], exprs.as_constant(*args.get(1)?)?);
     let inner = exprs[x].args.get(1).and_then(|&arg| exprs.as_constant(arg));
