@@ -116,6 +116,11 @@ const REGRESSIONS: &[(&str, &str, &str)] = &[
     ("generic", "byte", "size i = 0; while (i < n && R(a[i]) > ' ') i++; return i;"),
     ("generic", "float", "_Bool found = 0; EACH found |= R(a[i]) >= k; return found;"),
     ("pwr9", "float", "_Bool found = 0; EACH found |= R(a[i]) >= k; return found;"),
+    (
+        "x86-64",
+        "word",
+        "size m = 0; EACH if (R(a[i]) > ' ') R(out[m++]) = (unsigned)i - 70; return m;",
+    ),
     ("ppc64", "float", "EACH if (R(a[i]) > k) return i; return -1;"),
 ];
 

@@ -441,13 +441,16 @@ impl<'ir> Settler<'_, 'ir> {
         Stuck::Refused(Refusal { reason, at })
     }
 
-    /// An extension of what steps is a step only until that wraps, which is one more bound.
+    /// An extension of what steps is a step only until that wraps, which is one more bound wherever its
+    /// pace is relied on. It is not for a variable's last value, which is computed as the source has it.
     fn add_wrap_tests(&mut self) {
-        let mut addresses_and_tests =
-            Vec::from_iter(self.cycle.tests().chain(self.cycle.stores().map(|store| store.0)));
-        let loads = self.paces.elements(self.exprs, &self.cycle.roots());
-        addresses_and_tests.extend(loads);
-        for expr in self.exprs.closure(&addresses_and_tests) {
+        let is_output = |&(address, _): &(Expr, Expr)| self.paces.get(address) != Pace::INVARIANT;
+        let outputs = self.cycle.stores().filter(is_output).flat_map(<[Expr; 2]>::from);
+        let is_relied_on =
+            |&part: &Expr| matches!(self.paces.get(part), Pace::INVARIANT | Pace::Element);
+        let parts = self.exprs.closure(&self.cycle.roots()).into_iter().filter(is_relied_on);
+        let relied_on = Vec::from_iter(self.cycle.tests().chain(outputs).chain(parts));
+        for expr in self.exprs.closure(&relied_on) {
             if let Some(test) = self.paces.wrap_test(self.exprs, expr) {
                 self.cycle.insert_early(self.exprs, test, Action::Test(test));
             }
