@@ -5,7 +5,7 @@
 # make check       the Rust, lit and adoption tests
 # make conda       check on LLVM 20 and 21 from conda-forge (needs micromamba)
 # make fuzz        the long randomised tests
-# make bench       the measurements in docs/performance.md (needs micromamba); BENCH= passes arguments
+# make bench       whole jobs, then the other measurements in docs/ (needs micromamba); BENCH= passes arguments
 # make install     install under $(DESTDIR)$(PREFIX); make uninstall undoes it
 # make dist        a relocatable tarball and a .deb in target/dist
 #

@@ -1,12 +1,11 @@
 """Measures stock LLVM, the plugin and GCC, side by side.
 
-Tables go to stdout as Markdown and work files to target/bench. docs/performance.md gives the method.
+Tables go to stdout as Markdown and work files to target/bench. docs/benchmarks.md says how to run it.
 """
 
 import argparse
 import platform
 import re
-import shutil
 import sys
 
 from markdown import replace_block
@@ -15,7 +14,7 @@ from sections import aarch64, arrow, bounds, compile_time, jobs, loops, suite
 from selection import Selection
 from toolchain import ROOT, Cpu, describe_machine
 
-PAGE = ROOT / "docs/performance.md"
+USERS_PAGE, OTHER_PAGE = ROOT / "docs/performance.md", ROOT / "docs/benchmarks.md"
 SECTIONS = {
     "jobs": jobs.measure,
     "loops": loops.measure,
@@ -42,9 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--cpu", action="append", choices=CPUS, help="only this CPU; may be repeated"
     )
-    parser.add_argument(
-        "--update", action="store_true", help="rewrite the tables and the chart under docs/"
-    )
+    parser.add_argument("--update", action="store_true", help="rewrite the tables under docs/")
     arguments = parser.parse_args()
     for name in arguments.sections:
         if name not in SECTIONS:
@@ -75,10 +72,9 @@ def main() -> None:
         if not blocks:
             print("\nNothing in this section matches.")
         if arguments.update:
-            replace_block(PAGE, "machine", machine)
-            replace_block(PAGE, name, "\n\n".join(blocks))
-            if name == "loops":
-                shutil.copy(loops.CHART, PAGE.parent)
+            replace_block(USERS_PAGE, "machine", machine)
+            page = USERS_PAGE if name in ("jobs", "compile") else OTHER_PAGE
+            replace_block(page, name, "\n\n".join(blocks))
 
 
 if __name__ == "__main__":

@@ -169,6 +169,9 @@ pub const MOST_FIELDS: i64 = 4;
 /// The most instructions in a loop that is copied, to keep a block's bits from event to event.
 pub const LARGEST_SCOPE: usize = 80;
 
+/// The same for a search that is copied for short arrays. Set-up is a smaller share of a longer one.
+pub const SMALL_SEARCH: usize = 24;
+
 /// With kept bits, events are dense if they are closer together than this on average.
 pub const DENSE_GAP: u32 = 4;
 

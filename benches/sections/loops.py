@@ -9,16 +9,13 @@ from random import Random
 from statistics import geometric_mean, median, quantiles
 from typing import NamedTuple
 
-import chart
 import loop_sets
-from loop_sets import ELEMENTS, LANGUAGES, SETS
+from loop_sets import LANGUAGES, SETS
 from markdown import listing, table
 from process import Command, each
 from selection import Selection
 from toolchain import CONTROL, WORK, Cpu, Variant, folder, runnable_cpus
 
-CHART = WORK / "loops.svg"
-PANELS = {"long": f"Arrays of {ELEMENTS:,} elements", "short": "Arrays of 100 elements"}
 # Each launch loads the libraries in another order: addresses sway the branch predictor.
 LAUNCHES = 7
 # A changed loop below this speed is listed.
@@ -121,42 +118,22 @@ def race(loop_set: str, selection: Selection) -> Results | None:
     return Results(timings, list(libraries.values()))
 
 
-def means(results: Results) -> str:
-    cpus = results.values("cpu")
-    rows = [
-        [
-            str(kind).capitalize(),
-            scenario,
-            *(results.mean(results.cases(kind=kind, scenario=scenario, cpu=cpu)) for cpu in cpus),
-        ]
-        for kind, scenario in product(results.values("kind"), results.values("scenario"))
-        if results.cases(kind=kind, scenario=scenario)
-    ]
-    for scenario in ("long", "short", "tiny"):
-        overall = (results.mean(results.cases(scenario=scenario, cpu=cpu)) for cpu in cpus)
-        rows.append(["**All**", scenario, *overall])
-    return table(["Kind", "Scenario", *map(str, cpus)], rows, labels=2)
+def means(sets: list[Results], contender: str, title: str, scenarios: Sequence[str] = ()) -> str:
+    """Each cell has a figure for each set."""
 
-
-def beside_gcc(results: Results) -> str:
     def cell(**wanted: object) -> str:
-        cases = [case for case in results.cases(**wanted) if GCC in results.launches[case]]
-        return f"{results.mean(cases)} / {results.mean(cases, GCC)}"
+        return " / ".join(results.mean(results.cases(**wanted), contender) for results in sets)
 
-    cpus = results.values("cpu")
-    groups = [
-        (kind, scenario)
-        for kind, scenario in product(results.values("kind"), results.values("scenario"))
-        if (scenario in ("long", "fresh") or kind == "search")
-        and results.cases(kind=kind, scenario=scenario)
-    ]
+    cpus = sets[0].values("cpu")
     rows = [
         [str(kind).capitalize(), scenario]
         + [cell(kind=kind, scenario=scenario, cpu=cpu) for cpu in cpus]
-        for kind, scenario in groups
+        for kind, scenario in product(
+            sets[0].values("kind"), scenarios or sets[0].values("scenario")
+        )
+        if sets[0].cases(kind=kind, scenario=scenario)
     ]
-    rows += [["**All**", s, *(cell(scenario=s, cpu=cpu) for cpu in cpus)] for s in PANELS]
-    return table([f"C and C++: {OURS} / {GCC}", "Scenario", *map(str, cpus)], rows, labels=2)
+    return table([title, "Scenario", *map(str, cpus)], rows, labels=2)
 
 
 def noise(results: Results) -> str:
@@ -181,22 +158,6 @@ def losses(results: Results) -> str:
     return listing(f"Changed by the plugin and below {LOSS}", items)
 
 
-def draw_chart(results: Results) -> str:
-    dots = [
-        chart.Dot(
-            group=case.kind,
-            row=f"{case.name} ({case.language})",
-            panel=PANELS[case.scenario],
-            series=str(case.cpu),
-            speedup=results.speedup(case),
-            changed=results.is_changed(case),
-        )
-        for case in results.cases()
-        if case.scenario in PANELS
-    ]
-    return chart.draw("Speed with polarity, relative to stock LLVM", dots)
-
-
 def write_every_figure(results: Results, path: Path) -> None:
     contenders = [OURS, Variant.TTI.value, GCC, CONTROL]
     rows = [[*case, *(results.mean([case], c) for c in contenders)] for case in results.cases()]
@@ -204,16 +165,14 @@ def write_every_figure(results: Results, path: Path) -> None:
 
 
 def measure(selection: Selection) -> Iterator[str]:
-    for loop_set, title in SETS.items():
-        results = race(loop_set, selection)
-        if results is None:
-            continue
-        write_every_figure(results, WORK / f"{loop_set}.md")
-        yield f"### {title}"
-        yield means(results)
-        yield beside_gcc(results)
+    sets = {name: results for name in SETS if (results := race(name, selection))}
+    if not sets:
+        return
+    title, every = " / ".join(sets).capitalize(), list(sets.values())
+    yield means(every, OURS, title)
+    yield means(every, GCC, f"{GCC}: {title.lower()}", ["long"])
+    for name, results in sets.items():
+        write_every_figure(results, WORK / f"{name}.md")
         baseline = results.mean(results.cases(), Variant.TTI.value)
-        yield f"With {Variant.TTI.value}, the mean of all cases is {baseline}. {noise(results)}"
+        yield f"**{SETS[name]}.** With {Variant.TTI.value}, the mean of all cases is {baseline}. {noise(results)}"
         yield losses(results)
-        if loop_set == "everyday":
-            CHART.write_text(draw_chart(results))

@@ -23,11 +23,8 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use vet::Vet;
 
-/// The module flags and string attributes that shape ordinary code. Whatever is not listed is left
-/// behind: it may name debug info, or ask for something that the back end aborts on.
-const MODULE_FLAGS: &[&str] =
-    &["PIC Level", "PIE Level", "RtLibUseGOT", "direct-access-external-data", "target-abi"];
-const STRING_ATTRIBUTES: &[&str] = &[
+/// The string attributes, by their beginnings, that say what instructions a function may have.
+pub const TARGET_ATTRIBUTES: &[&str] = &[
     "target-",
     "tune-cpu",
     "prefer-vector-width",
@@ -36,11 +33,18 @@ const STRING_ATTRIBUTES: &[&str] = &[
     "frame-pointer",
     "no-",
     "denormal-fp-math",
+    "aarch64_pstate_sm_",
+];
+
+/// The module flags and further attributes that shape ordinary code. Whatever is not listed is left
+/// behind: it may name debug info, or ask for something that the back end aborts on.
+const MODULE_FLAGS: &[&str] =
+    &["PIC Level", "PIE Level", "RtLibUseGOT", "direct-access-external-data", "target-abi"];
+const STRING_ATTRIBUTES: &[&str] = &[
     "unsafe-fp-math",
     "reciprocal-estimates",
     "disable-tail-calls",
     "stack-protector-buffer-size",
-    "aarch64_pstate_sm_",
 ];
 
 /// Built-in attributes that only some targets support.
@@ -95,8 +99,9 @@ impl<'a> Prober<'a> {
     }
 
     fn inherit(&self, scratch: &Scratch, keep_built_in: impl Fn(Attribute) -> bool) {
-        let is_listed =
-            |(key, _): (String, _)| STRING_ATTRIBUTES.iter().any(|prefix| key.starts_with(prefix));
+        let is_listed = |(key, _): (String, _)| {
+            TARGET_ATTRIBUTES.iter().chain(STRING_ATTRIBUTES).any(|prefix| key.starts_with(prefix))
+        };
         for attribute in self.host.function().attributes(FUNCTION_INDEX) {
             if attribute.as_pair().map_or_else(|| keep_built_in(attribute), is_listed) {
                 scratch.function().add_attribute(FUNCTION_INDEX, attribute);

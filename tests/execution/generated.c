@@ -65,18 +65,7 @@ static void tag(byte *from, size bytes) {}
 #endif
 
 static void put(byte *array, long i, int value) {
-  if (kernel->is_float && kernel->bytes == 4)
-    ((float *)array)[i] = value;
-  else if (kernel->is_float)
-    ((double *)array)[i] = value;
-  else if (kernel->bytes == 1)
-    array[i] = value;
-  else if (kernel->bytes == 2)
-    ((short *)array)[i] = value;
-  else if (kernel->bytes == 4)
-    ((int *)array)[i] = value;
-  else
-    ((long long *)array)[i] = value;
+  put_number(array + i * kernel->bytes, kernel->bytes, kernel->is_float, value);
 }
 
 // Both kinds of NaN, denormals, a negative zero and the infinities.

@@ -21,18 +21,7 @@ static const struct kernel *kernel;
 static word hash;
 
 static void put(byte *array, size i, int value) {
-  if (kernel->is_float && kernel->bytes == 4)
-    ((float *)array)[i] = value;
-  else if (kernel->is_float)
-    ((double *)array)[i] = value;
-  else if (kernel->bytes == 1)
-    array[i] = value;
-  else if (kernel->bytes == 2)
-    ((short *)array)[i] = value;
-  else if (kernel->bytes == 4)
-    ((int *)array)[i] = value;
-  else
-    ((long long *)array)[i] = value;
+  put_number(array + i * kernel->bytes, kernel->bytes, kernel->is_float, value);
 }
 
 static void fill(byte *array, size n, int value) {

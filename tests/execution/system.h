@@ -108,6 +108,21 @@ unsigned __aeabi_uidiv(unsigned dividend, unsigned divisor) {
 }
 #endif
 
+static inline void put_number(void *to, int bytes, int is_float, int value) {
+  if (is_float && bytes == 4)
+    *(float *)to = value;
+  else if (is_float)
+    *(double *)to = value;
+  else if (bytes == 1)
+    *(byte *)to = value;
+  else if (bytes == 2)
+    *(short *)to = value;
+  else if (bytes == 4)
+    *(int *)to = value;
+  else
+    *(long long *)to = value;
+}
+
 static void print_hash(word hash) {
   char line[17];
   for (int digit = 0; digit < 16; digit++, hash >>= 4)

@@ -25,8 +25,8 @@ impl<'ir> Entries<'ir> {
     }
 
     /// The same for a loop of which vector code takes nearly all or nothing. Short arrays go to a copy,
-    /// which LLVM optimises as it would have the original. That is left the remainders.
-    pub fn sparing_short(route: &Route<'ir>) -> Self {
+    /// which LLVM optimises as it would have the original. That is left the `lead` and the remainders.
+    pub fn sparing_short(route: &Route<'ir>, lead: u32) -> Self {
         let (Route { host, lp, .. }, blocks) = (route, route.host.loop_blocks(route.lp));
         let entries = Self::make(route, *lp);
         let Some(cut) = entries.cut.filter(|_| lp.is_safe_to_clone()) else { return entries };
@@ -42,7 +42,8 @@ impl<'ir> Entries<'ir> {
             .zip(initial.iter().flatten())
             .for_each(|(phi, &value)| phi.add_incoming(value, choice.block));
         let span = cut.span(&flow, route, initial).expect("all phis are known");
-        let least = flow.splat(Type::int(host.function().pointer_bits()), route.least_room.into());
+        let least = flow
+            .splat(Type::int(host.function().pointer_bits()), (lead - 1 + route.least_room).into());
         flow.branch(cut.has_room(&flow, span, least), [long, short], Taken::OFTEN.0);
         let latch = route.path.cycle.blocks.last().expect("it has a header");
         twins.block(*latch).terminator().add_loop_hint(GATED_LOOP);

@@ -9,21 +9,13 @@ use super::{Choice, Variant};
 use crate::llvm::{Attribute, FUNCTION_INDEX, Function, Ty, Value};
 use crate::loops::analyse::path::{Argument, Kernel, ROW_BITS};
 use crate::loops::expr::{Expr, Op};
-use crate::probe::has_preserve_most;
+use crate::probe::{TARGET_ATTRIBUTES, has_preserve_most};
 use crate::region::{Binary, Type};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// The string attributes, by their beginnings, that say what code a function may have. Others would
+/// Beside those of its target, a routine inherits the attributes that harden its caller. Others would
 /// instrument it, or export it.
 const STRING_ATTRIBUTES: &[&str] = &[
-    "target-",
-    "tune-cpu",
-    "prefer-vector-width",
-    "min-legal-vector-width",
-    "use-soft-float",
-    "frame-pointer",
-    "no-",
-    "denormal-fp-math",
     "branch-",
     "sign-return-address",
     "guarded-control-stack",
@@ -31,7 +23,6 @@ const STRING_ATTRIBUTES: &[&str] = &[
     "probe-stack",
     "stack-probe-size",
     "split-stack",
-    "aarch64_pstate_sm_",
 ];
 const BUILT_IN_ATTRIBUTES: &[&str] =
     &["uwtable", "noredzone", "vscale_range", "speculative_load_hardening", "fn_ret_thunk_extern"];
@@ -162,7 +153,8 @@ impl<'ir> Routine<'_, 'ir> {
 }
 
 fn is_inherited(attribute: Attribute) -> bool {
-    let is_listed =
-        |(key, _): (String, _)| STRING_ATTRIBUTES.iter().any(|prefix| key.starts_with(prefix));
+    let is_listed = |(key, _): (String, _)| {
+        TARGET_ATTRIBUTES.iter().chain(STRING_ATTRIBUTES).any(|prefix| key.starts_with(prefix))
+    };
     attribute.as_pair().map_or_else(|| attribute.is_among(BUILT_IN_ATTRIBUTES), is_listed)
 }

@@ -252,7 +252,7 @@ impl Use for Extreme<'_> {
 
     fn build(&self, choice: Choice) {
         let lp = self.route.lp;
-        let site = Site::open(&self.route, &Entries::sparing_short(&self.route), lp, 1);
+        let site = Site::open(&self.route, &Entries::sparing_short(&self.route, 1), lp, 1);
         let (flow, (first, room)) = (&site.flow, site.pass_gate());
         site.back_off_if(flow.is_constant(room, Order::Lt, self.route.least_room));
         let iterations = flow.with(Binary::UMin, room, PEAK_ELEMENTS);

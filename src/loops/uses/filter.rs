@@ -279,7 +279,7 @@ impl Use for Filter<'_> {
 
     fn build(&self, choice: Choice) {
         let lp = self.route.lp;
-        let site = Site::open(&self.route, &Entries::sparing_short(&self.route), lp, 1);
+        let site = Site::open(&self.route, &Entries::sparing_short(&self.route, 1), lp, 1);
         let (flow, (first, room)) = (&site.flow, site.pass_gate());
         // The original loop makes the blind store that outlasts the others.
         let room = flow.with(Binary::USubSat, room, self.is_blind);

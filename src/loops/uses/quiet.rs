@@ -35,7 +35,7 @@ use crate::loops::price::{Offer, Priced, Pricer, Quote, Sample};
 use crate::loops::refusal::{Outcome, SHORT, require};
 use crate::policy::{
     DENSE_STRETCH, FIRST_STRETCH, LEAST_LIKELIHOOD, LONG_RUN_SHARE, MANY_BLOCKS, NEAR_ELEMENTS,
-    REGISTERS_PER_STEP, ROOMY_GRANULE, SHORT_SEARCH, TAIL_LANES,
+    REGISTERS_PER_STEP, ROOMY_GRANULE, SHORT_SEARCH, SMALL_SEARCH, TAIL_LANES,
 };
 use crate::probe::granule;
 use crate::region::{Binary, Order, Type};
@@ -50,6 +50,8 @@ struct Quiet<'ir> {
     copy: Option<Copy<'ir>>,
     /// Whether the loop can go on after an event.
     resumes: bool,
+    /// Whether it is worth a copy of the loop to keep the gate's set-up out of short calls.
+    spares_short: bool,
     /// Where it keeps a block's bits, if it does.
     scope: Option<Scope<'ir>>,
 }
@@ -175,12 +177,15 @@ impl<'ir> Quiet<'ir> {
             wide,
             gives_bits: scope.is_some(),
         };
+        let instructions = path.cycle.blocks.iter().flat_map(|block| block.instructions());
+        let is_small = instructions.filter(|inst| !inst.is_hint()).nth(SMALL_SEARCH).is_none();
         let least_room = scan.least().div_ceil(geometry.lanes_per_iteration as u32);
         Ok(Self {
             route: Route { host, lp, exprs: exprs.clone(), path, checks, least_room, lanes },
             scan,
             copy,
             resumes,
+            spares_short: is_prominent && is_small && !resumes,
             scope,
         })
     }
@@ -246,7 +251,11 @@ impl<'ir> Quiet<'ir> {
     fn build_plain(&self, choice: Choice, lead: u32) {
         let (lp, geometry) = (self.route.lp, self.scan.geometry);
         conceal_from_events(&self.route);
-        let site = Site::open(&self.route, &Entries::make(&self.route, lp), lp, lead);
+        let entries = match self.spares_short {
+            true => Entries::sparing_short(&self.route, lead),
+            false => Entries::make(&self.route, lp),
+        };
+        let site = Site::open(&self.route, &entries, lp, lead);
         let (flow, (first, room)) = (&site.flow, site.pass_gate());
         let lanes = flow.with(Binary::Mul, room, geometry.lanes_per_iteration);
         let run = self.scan.shared(choice.variant.looks_up).call(&first, lanes, choice.variant);
@@ -275,6 +284,7 @@ impl<'ir> Quiet<'ir> {
     fn build_keeping(&self, scope: &Scope<'ir>, choice: Choice, lead: u32) {
         let entries = Entries::make(&self.route, scope.lp);
         let twins = copy_scope(scope, &entries);
+        conceal_from_events(&self.route);
         let site = Site::open(&self.route, &entries, scope.lp, lead);
         let Stream { start, bytes, .. } = self.scan.kernel.streams[0];
         let keeper = Keeper::new(&site, bytes);
