@@ -6,6 +6,7 @@
 // RUN:   %clang -std=c++17 -O2 -march=x86-64-v3 -c %s -o %t 2>&1 | grep loops-search | count 2
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -32,4 +33,13 @@ auto repeat(Ints v) { return std::adjacent_find(v.begin(), v.end()); }
 
 // CHECK: use::word(
 auto word(std::string_view s) { return s.find_first_not_of(" \t\n"); }
+
+// CHECK: use::escape(
+void escape(std::string &out, std::string_view text) {
+  for (char c : text)
+    if (c == '<')
+      out += "&lt;";
+    else
+      out += c;
+}
 } // namespace use

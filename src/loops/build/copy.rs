@@ -19,17 +19,22 @@ pub struct Copy<'ir> {
     pub value: Expr,
     /// The first address, among the path's expressions.
     pub to: Expr,
+    /// What each iteration stores past its elements, for the next to overwrite, as `std::string` does.
+    pub terminator: Option<Expr>,
     pub elements_per_iteration: i64,
     pub lanes: u32,
 }
 
 impl<'ir> Copy<'ir> {
-    pub fn bytes_per_iteration(&self) -> i64 {
-        self.elements_per_iteration * i64::from(self.kernel.code.exprs[self.value].ty.bits() / 8)
-    }
-
-    /// There must be at least one iteration.
-    pub fn call(&self, at: &Scalar<'_, 'ir>, iterations: Value<'ir>, variant: Variant) {
+    /// There must be at least one iteration. Returns how many bytes it has stored.
+    pub fn call(
+        &self,
+        at: &Scalar<'_, 'ir>,
+        iterations: Value<'ir>,
+        variant: Variant,
+    ) -> Value<'ir> {
+        let (flow, to) = (at.flow, at.pointer(self.to));
+        let elements = flow.with(Binary::Mul, iterations, self.elements_per_iteration);
         let routine = Routine {
             name: "copy",
             kernel: &self.kernel,
@@ -38,13 +43,15 @@ impl<'ir> Copy<'ir> {
             variant: Variant { looks_up: false, ..variant },
             backwards: false,
             writes: true,
-            operands: &[
-                at.pointer(self.to),
-                at.flow.with(Binary::Mul, iterations, self.elements_per_iteration),
-            ],
+            operands: &[to, elements],
             results: &[],
         };
         routine.call(at, |widener, operands| self.define(&widener, operands[0], operands[1]));
+        let bytes =
+            flow.with(Binary::Mul, elements, self.kernel.code.exprs[self.value].ty.bits() / 8);
+        let Some(terminator) = self.terminator.map(|expr| at.value(expr)) else { return bytes };
+        flow.store(terminator, flow.offset(to, bytes), 1);
+        flow.with(Binary::Add, bytes, terminator.ty().describe().bits() / 8)
     }
 
     fn define(&self, widener: &Widener<'_, 'ir>, to: Value<'ir>, elements: Value<'ir>) {

@@ -223,8 +223,7 @@ impl<'ir> Quiet<'ir> {
             // These come first, as they may load an element that the copy overwrites.
             let values = self.route.after(&first, &variables, iterations, counts);
             if let Some(copy) = &self.copy {
-                copy.call(&first, iterations, variant);
-                let bytes = flow.with(Binary::Mul, iterations, copy.bytes_per_iteration());
+                let bytes = copy.call(&first, iterations, variant);
                 keeper.inspect(|keeper| keeper.watch(first.pointer(copy.to), bytes));
             }
             for store in self.route.assign(&first, &variables, values, phis) {
@@ -315,6 +314,17 @@ fn copy<'ir>(paths: &mut Paths<'ir>, path: &Path<'ir>) -> Outcome<'ir, Option<Co
     let (exprs, mut outputs) = (&paths.exprs, path.outputs());
     let Some(&(anchor, value)) = outputs.first() else { return Ok(None) };
     outputs.sort_by_key(|output| exprs.distance(anchor, output.0));
+    let has_pointer = |output: &(Expr, Expr)| {
+        path.cycle.accesses_to(output.0).any(|access| access.accessed_type().describe().bits() == 0)
+    };
+    let first = outputs[0].0;
+    let is_terminator = |&mut (address, own): &mut (Expr, Expr)| {
+        exprs.distance(first, address) == path.paces.step(first)
+            && path.paces.get(own) == Pace::INVARIANT
+            && exprs[own].ty == exprs[value].ty
+            && !has_pointer(&(address, own))
+    };
+    let terminator = outputs.pop_if(is_terminator).map(|output| output.1);
     let (to, copies, bytes) =
         (outputs[0].0, outputs.len() as i64, i64::from(exprs[value].ty.bits() / 8));
     let is_next = |(number, &(address, own)): (i64, &(Expr, Expr))| {
@@ -327,9 +337,6 @@ fn copy<'ir>(paths: &mut Paths<'ir>, path: &Path<'ir>) -> Outcome<'ir, Option<Co
     let values = Vec::from_iter(outputs.iter().map(|output| output.1));
     let is_lanewise =
         |&value: &Expr| matches!(path.paces.get(value), Pace::INVARIANT | Pace::Element);
-    let has_pointer = |output: &(Expr, Expr)| {
-        path.cycle.accesses_to(output.0).any(|access| access.accessed_type().describe().bits() == 0)
-    };
     require(
         values.iter().all(is_lanewise) && !outputs.iter().any(has_pointer),
         "it stores a value that is not made from its elements",
@@ -353,7 +360,7 @@ fn copy<'ir>(paths: &mut Paths<'ir>, path: &Path<'ir>) -> Outcome<'ir, Option<Co
         true => width / kernel.code.exprs[value].ty.bits(),
         false => lanes(paths.host, &kernel.code.exprs, &[value])?,
     };
-    Ok(Some(Copy { kernel, value, to, elements_per_iteration, lanes: lanes.max(2) }))
+    Ok(Some(Copy { kernel, value, to, terminator, elements_per_iteration, lanes: lanes.max(2) }))
 }
 
 impl Use for Quiet<'_> {

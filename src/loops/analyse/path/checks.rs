@@ -253,7 +253,8 @@ fn apart<'ir>(host: &Host, exprs: &mut Exprs, pair: [&Range<'ir>; 2]) -> Outcome
         // An output that trails its input, as when text is unescaped in place, changes only what has
         // been read. One that leads it must not be caught up with.
         (out, input) if out <= input => {
-            let spared = if other.is_read_late { written.unit } else { 0 };
+            let overhang = (written.bytes - out).max(0);
+            let spared = overhang + if other.is_read_late { written.unit } else { 0 };
             let lead = gap(exprs, other.start, written.start, spared - 1);
             let margin = exprs.constant(exprs[lead].ty, other.bytes - other.unit + spared);
             let lead = if exprs.as_constant(margin) == Some(0) {
