@@ -58,6 +58,8 @@ TUNED = [
     Job("html-escape.rs", "csv"),
     Job("libcsv.c", "csv", from_debian("libcsv", "", "libcsv.c")),
     Job("md4c.c", "md", from_debian("md4c", "src", "src/md4c.c src/md4c-html.c src/entity.c")),
+    Job("nlohmann-json.cpp", "json", from_debian("nlohmann-json3", "include")),
+    Job("picojson.cpp", "json", from_debian("picojson", "")),
     Job("png.c", "rgba", from_debian("libstb", "")),
     Job(
         "pugixml.cpp", "xml", from_debian("pugixml", "src", "src/pugixml.cpp", "-DPUGIXML_NO_XPATH")
@@ -76,8 +78,16 @@ TUNED = [
 # No change to the plugin is to be made for the sake of these.
 HELD_OUT = [
     Job("json.rs", "json"),
-    Job("nlohmann-json.cpp", "json", from_debian("nlohmann-json3", "include")),
-    Job("picojson.cpp", "json", from_debian("picojson", "")),
+    Job(
+        "jsoncpp.cpp",
+        "json",
+        from_debian(
+            "libjsoncpp",
+            "include",
+            "src/lib_json/json_reader.cpp src/lib_json/json_value.cpp src/lib_json/json_writer.cpp",
+        ),
+    ),
+    Job("rapidxml.cpp", "xml", from_debian("rapidxml", "", "", "-fdelayed-template-parsing")),
     Job("roxmltree.rs", "xml"),
     Job("zlib.c", "json", lambda: bundled(libraries.zlib_units())),
 ]
