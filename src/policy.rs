@@ -208,3 +208,6 @@ pub const ROOMY_GRANULE: i64 = 1024;
 
 /// The hint on a loop that `polarity-loops` has given a gate. LLVM may still unroll it.
 pub const GATED_LOOP: &str = "polarity.loop.gated";
+
+/// What it takes a scan to work out where its loads leave their granules, and to step back to there.
+pub const ROUND_CYCLES: f64 = 10.0;

@@ -52,7 +52,7 @@ def plain_units() -> list[Unit]:
     for unit in units:
         ir = cached(unit.compile(Variant.STOCK, CPU).plus("-S", "-emit-llvm"), ".ll")
         if found := CANDIDATE.search(ir.read_text()):
-            raise Failure(f"{unit.source} should have no candidate, but its IR has `{found[0]}`")
+            raise Failure(f"{unit.source} should be scalar code, but its IR has `{found[0]}`")
     return units
 
 
@@ -89,7 +89,7 @@ def cargo_steps() -> list[Step]:
 
 BUILDS: dict[str, Callable[[], list[Step]]] = {
     "clang, SIMD-heavy": lambda: clang_steps(simd_heavy_units()),
-    "clang, no candidate": lambda: clang_steps(plain_units()),
+    "clang, scalar": lambda: clang_steps(plain_units()),
     "ThinLTO link": thin_lto_steps,
     "cargo": cargo_steps,
 }
@@ -127,7 +127,7 @@ def executed_instructions(command: Command) -> int:
 
 
 def counted_table() -> str:
-    """Timings cannot resolve half a percent, so count the instructions that clang executes."""
+    """Timings cannot resolve a percent or two, so count the instructions that clang executes."""
     units = plain_units()
     runs = [(unit, variant) for unit in units for variant in PAIR]
     counts = each("compile, counting", lambda r: executed_instructions(compile_unit(*r)), runs)
@@ -146,5 +146,5 @@ def measure(selection: Selection) -> Iterator[str]:
     if builds:
         header = ["Build", "Stock", "Total", "Median step", "Worst step", "Memory"]
         yield table(header, map(timed_row, builds))
-    if "clang, no candidate" in builds:
+    if "clang, scalar" in builds:
         yield counted_table()

@@ -34,3 +34,21 @@ long find(long n) {
       return i;
   return -1;
 }
+
+// Where only sixteen bytes are readable together, one array is worth vector code and two wide ones are not.
+// RUN: %{cross} --target=aarch64-linux-gnu 2>&1 | FileCheck %s --check-prefix=TAGGED
+long index_of(const int *a, long n, int k) {
+  for (long i = 0; i < n; i++)
+    // TAGGED: :[[#@LINE+1]]:{{.*}} vectorised with loops-search
+    if (a[i] == k)
+      return i;
+  return -1;
+}
+
+long mismatch(const int *a, const int *b, long n) {
+  for (long i = 0; i < n; i++)
+    // TAGGED: :[[#@LINE+1]]:{{.*}} would gain too little
+    if (a[i] != b[i])
+      return i;
+  return -1;
+}

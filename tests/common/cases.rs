@@ -22,7 +22,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn is(&self, tag: &str) -> bool {
-        self.title.starts_with(&format!("[{tag}]"))
+        self.title.contains(&format!("[{tag}]"))
     }
 
     /// The functions for one seed, as many as `$draws` says. Every third is narrow enough to be

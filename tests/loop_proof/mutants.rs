@@ -45,13 +45,18 @@ const MUTANTS: &[(&str, &str, &str, Mutation)] = &[
     (STORE, "n=16", "a mask is inverted", |it| {
         is_vector(it) && swap(it.words.last_mut(), "slt", "sge")
     }),
-    ("[steps] search", "n=60 a=a+4096-40e free=39", "a page is taken for two", |it| {
+    ("[steps] [tags] search", "n=60 a=a+4096-40e free=39", "a page is taken for two", |it| {
         it.opcode == "and" && replace(it, 4095, 8191)
     }),
-    ("[steps] search", "n=60 free=20 free=21", "the last hit is taken for the first", |it| {
-        swap(Some(&mut it.opcode), "cttz", "ctlz") || swap(Some(&mut it.opcode), "ctlz", "cttz")
-    }),
-    ("[steps] search", "n=60 free=20 free=21", "poison past a hit is not frozen", thaw),
+    (
+        "[steps] [tags] search",
+        "n=60 free=20 free=21",
+        "the last hit is taken for the first",
+        |it| {
+            swap(Some(&mut it.opcode), "cttz", "ctlz") || swap(Some(&mut it.opcode), "ctlz", "cttz")
+        },
+    ),
+    ("[steps] [tags] search", "n=60 free=20 free=21", "poison past a hit is not frozen", thaw),
     (SENTINEL, "n=90 hits=140 free=50", "lanes past the event are counted", |it| {
         it.types.first().is_some_and(|ty| ty.width == 32) && swap(Some(&mut it.opcode), "and", "or")
     }),

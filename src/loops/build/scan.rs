@@ -13,7 +13,8 @@
 //! - All lanes before `i` are quiet and `i` is within the loop's bounds, so the source performs each
 //!   load of lane `i`. A lazy load is the exception: the caller vouches for it in the first lane, and
 //!   there is no second round.
-//! - A granule is readable as a whole, and no block reaches past the end of one, or past the bound.
+//! - A granule is readable as a whole, and no block reaches past the bound, or into a granule before
+//!   the lanes ahead of that are known to be quiet.
 //! - A block that steps back covers lanes that are done, or else stays in its one load's granule.
 //! - The pointers are concealed, so that no optimiser can find these loads to be out of bounds.
 
@@ -27,6 +28,9 @@ use crate::loops::analyse::path::{Geometry, Kernel};
 use crate::loops::expr::{Access, Expr};
 use crate::policy::{DENSE_GAP, LEAST_PERIODIC, ROOMY_GRANULE};
 use crate::region::{Binary, Order, Predicate, Type};
+
+/// A whole number of granules' lanes. It keeps `end` positive in a scan that has no bound.
+const LONGEST_ROUND: i64 = 1 << 24;
 
 #[derive(Clone)]
 pub struct Scan<'ir> {
@@ -79,6 +83,18 @@ impl<'ir> Scan<'ir> {
     /// The fewest lanes that it takes in vectors.
     pub fn least(&self) -> u32 {
         self.narrow.unwrap_or(self.block).elements()
+    }
+
+    /// Whether each block after the first round lies in one granule, so that later rounds can be long.
+    pub fn is_aligned(&self) -> bool {
+        self.cramped(&self.loads()) == Cramped::StepBack
+    }
+
+    /// How many rounds it starts for each block, on a long run.
+    pub fn rounds_per_block(&self) -> f64 {
+        let bytes: i64 = self.loads().iter().map(|load| load.1).sum();
+        let granules = (bytes * i64::from(self.block.elements())) as f64 / self.granule as f64;
+        if self.is_aligned() { 0.0 } else { granules }
     }
 
     /// See [`Kernel::share_sets`].
@@ -175,8 +191,12 @@ impl<'ir> Scan<'ir> {
         let mut run = flow.enter(&round);
         let first = widener.step(run.length, Shape::SCALAR);
         let in_granules = loads.iter().map(|&load| lanes_after(&first, load, self.granule));
-        let in_granules =
+        let mut in_granules =
             in_granules.reduce(|a, b| flow.binary(Binary::UMin, a, b)).expect("it loads");
+        if self.is_aligned() {
+            let is_first = flow.is_constant(run.length, Order::Eq, 0);
+            in_granules = flow.select(is_first, in_granules, widener.position(LONGEST_ROUND - 1));
+        }
         let end = flow.with(Binary::Add, flow.binary(Binary::Add, run.length, in_granules), 1);
         let end = flow.binary(Binary::UMin, end, lanes);
         let next_round = flow.label("scan.next", &run);
@@ -268,8 +288,7 @@ impl<'ir> Scan<'ir> {
         let flow = &widener.flow;
         let last = flow.with(Binary::Sub, end, shape.elements());
         // Lanes that are done are quiet, and need no masking unless they are counted.
-        let is_masked =
-            !self.counted.is_empty() || self.cramped(&self.loads()) == Cramped::StepBack;
+        let is_masked = !self.counted.is_empty() || self.is_aligned();
         let again = if shape == self.block { Taken::MOSTLY } else { Taken::OFTEN };
         flow.repeat("scan.block", again, run, |run| {
             // A branch keeps the usual load from waiting for `end`.
@@ -381,7 +400,8 @@ impl<'ir> Scan<'ir> {
             flow.binary(Binary::Add, start, after),
             shape.elements() - shape.lanes + 1,
         );
-        let mut steps = (start, second);
+        let next = flow.with(Binary::Add, start, shape.elements());
+        let mut steps = (start, if self.is_aligned() { next } else { second });
         flow.repeat("scan.wide", Taken::MOSTLY, &mut steps, |(at, next)| {
             flow.goto_if(any(&widener.step(*at, shape), self.events), Taken::SELDOM, &rest, at);
             (*at, *next) = (*next, flow.add_nuw(*next, widener.position(shape.elements())));

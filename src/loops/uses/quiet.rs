@@ -35,7 +35,7 @@ use crate::loops::price::{Offer, Priced, Pricer, Quote, Sample};
 use crate::loops::refusal::{Outcome, SHORT, require};
 use crate::policy::{
     DENSE_STRETCH, FIRST_STRETCH, LEAST_LIKELIHOOD, LONG_RUN_SHARE, MANY_BLOCKS, NEAR_ELEMENTS,
-    REGISTERS_PER_STEP, ROOMY_GRANULE, SHORT_SEARCH, SMALL_SEARCH, TAIL_LANES,
+    REGISTERS_PER_STEP, ROOMY_GRANULE, ROUND_CYCLES, SHORT_SEARCH, SMALL_SEARCH, TAIL_LANES,
 };
 use crate::probe::granule;
 use crate::region::{Binary, Order, Type};
@@ -165,7 +165,7 @@ impl<'ir> Quiet<'ir> {
             && is_light
             && lane_bytes.count_ones() == 1;
         let wide = has_wide.then(|| Shape::of(block.elements() * registers, lanes));
-        let scan = Scan {
+        let mut scan = Scan {
             kernel,
             events,
             counted,
@@ -177,6 +177,10 @@ impl<'ir> Quiet<'ir> {
             wide,
             gives_bits: scope.is_some(),
         };
+        // A step may not span two granules, but one that only asks for any event is still the lighter.
+        if scan.is_aligned() && scan.counted.is_empty() {
+            scan.wide = Some(block);
+        }
         let instructions = path.cycle.blocks.iter().flat_map(|block| block.instructions());
         let is_small = instructions.filter(|inst| !inst.is_hint()).nth(SMALL_SEARCH).is_none();
         let least_room = scan.least().div_ceil(geometry.lanes_per_iteration as u32);
@@ -435,7 +439,7 @@ impl Use for Quiet<'_> {
             );
         }
         let scan @ Scan { events, block, wide, .. } = &self.scan.shared(looks_up);
-        let (events, block, wide) = (*events, *block, *wide);
+        let (events, block, wide) = (*events, *block, wide.filter(|wide| wide != block));
         let sample = Sample { code: &scan.kernel.code, roots: &scan.roots(), shape: block };
         let stock = pricer.scalar_tests(sample, &[events])?;
         let mut ours = match (block.registers, wide) {
@@ -445,6 +449,10 @@ impl Use for Quiet<'_> {
         if let Some(wide) = wide {
             ours.price = pricer.time_tests(sample.at(wide), 1, |step, _| any(step, events))?;
         }
+        // Each round repeats a block. That only tells where granules are small.
+        let rounds = scan.rounds_per_block().floor();
+        ours.price = ours.price.times(rounds.max(1.0));
+        ours.price.amount += rounds * ROUND_CYCLES / f64::from(block.elements());
         Ok(Quote { stock, ours })
     }
 
