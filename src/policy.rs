@@ -211,3 +211,6 @@ pub const GATED_LOOP: &str = "polarity.loop.gated";
 
 /// What it takes a scan to work out where its loads leave their granules, and to step back to there.
 pub const ROUND_CYCLES: f64 = 10.0;
+
+/// How the names of the functions that hold loops' shared vector code begin.
+pub const ROUTINE_PREFIX: &str = "polarity.";

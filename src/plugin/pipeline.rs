@@ -4,6 +4,7 @@ use super::options::Options;
 use super::report::Report;
 use crate::diagnostics::{Finding, Trace, or_warn, readable_name};
 use crate::llvm::Host;
+use crate::policy::ROUTINE_PREFIX;
 use crate::probe::Backends;
 use crate::{loops, respell};
 use libc::c_int;
@@ -65,7 +66,8 @@ impl Pipeline {
         host.body.erase_dead();
         let name = if place.is_early { "polarity-loops" } else { "polarity" };
         trace.print(|| format!("{name}: {}", readable_name(*host.function())));
-        if self.options.report.is_some() {
+        // Shared vector code is reported with the loops that call it.
+        if self.options.report.is_some() && !host.function().name().starts_with(ROUTINE_PREFIX) {
             self.report.add(host.function(), &findings);
         }
         has_changed

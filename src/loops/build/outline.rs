@@ -9,6 +9,7 @@ use super::{Choice, Variant};
 use crate::llvm::{Attribute, FUNCTION_INDEX, Function, Ty, Value};
 use crate::loops::analyse::path::{Argument, Kernel, ROW_BITS};
 use crate::loops::expr::{Expr, Op};
+use crate::policy::ROUTINE_PREFIX;
 use crate::probe::{TARGET_ATTRIBUTES, has_preserve_most};
 use crate::region::{Binary, Type};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -65,7 +66,7 @@ impl<'ir> Routine<'_, 'ir> {
         attributes
             .iter()
             .for_each(|attribute| (attribute.as_pair(), attribute.as_number()).hash(&mut hasher));
-        let name = format!("polarity.{}.{:016x}", self.name, hasher.finish());
+        let name = format!("{ROUTINE_PREFIX}{}.{:016x}", self.name, hasher.finish());
         let callee = caller.sibling(&name).unwrap_or_else(|| {
             let parameters = Vec::from_iter(args.iter().map(|arg| arg.ty()));
             let function =
