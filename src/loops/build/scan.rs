@@ -1,7 +1,8 @@
 //! Finds the first event among some lanes. This is the one place that reads ahead of the source.
 //!
 //! ```text
-//! round:  end = min(lanes, where each load leaves the granule that lane i is in)
+//! round:  end = min(lanes, where each load leaves the granule that lane i is in),
+//!         or far beyond that once blocks are aligned to granules
 //! wide:   test several registers at a time, until one has an event
 //! block:  test a block from i, or one that steps back to finish at `end`; an event gives its index
 //! ```
@@ -86,7 +87,7 @@ impl<'ir> Scan<'ir> {
     }
 
     /// Whether each block after the first round lies in one granule, so that later rounds can be long.
-    pub fn is_aligned(&self) -> bool {
+    fn is_aligned(&self) -> bool {
         self.cramped(&self.loads()) == Cramped::StepBack
     }
 
@@ -223,7 +224,9 @@ impl<'ir> Scan<'ir> {
             Cramped::StepBack => {}
             Cramped::TakeOne => self.take_one_if(is_cramped, &first, &run, [&next_round, &done]),
         }
-        if let Some(shape) = self.wide {
+        // An aligned step may not span two granules, but one that only asks for any event is still the lighter.
+        let aligned = (self.is_aligned() && self.counted.is_empty()).then_some(self.block);
+        if let Some(shape) = self.wide.or(aligned) {
             self.wide_loop(widener, shape, end, &mut run, &next_round);
         }
         self.blocks(widener, self.block, end, &mut run, &done);
@@ -392,16 +395,22 @@ impl<'ir> Scan<'ir> {
             &start,
         );
         // Loads that straddle cache lines would halve the speed, so the second step is aligned.
-        let load @ (_, bytes) = self.loads()[0];
-        let after =
-            lanes_after(&widener.step(start, Shape::SCALAR), load, bytes * i64::from(shape.lanes));
-        let second = flow.with(
-            Binary::Add,
-            flow.binary(Binary::Add, start, after),
-            shape.elements() - shape.lanes + 1,
-        );
-        let next = flow.with(Binary::Add, start, shape.elements());
-        let mut steps = (start, if self.is_aligned() { next } else { second });
+        let second = if self.is_aligned() {
+            flow.with(Binary::Add, start, shape.elements())
+        } else {
+            let load @ (_, bytes) = self.loads()[0];
+            let after = lanes_after(
+                &widener.step(start, Shape::SCALAR),
+                load,
+                bytes * i64::from(shape.lanes),
+            );
+            flow.with(
+                Binary::Add,
+                flow.binary(Binary::Add, start, after),
+                shape.elements() - shape.lanes + 1,
+            )
+        };
+        let mut steps = (start, second);
         flow.repeat("scan.wide", Taken::MOSTLY, &mut steps, |(at, next)| {
             flow.goto_if(any(&widener.step(*at, shape), self.events), Taken::SELDOM, &rest, at);
             (*at, *next) = (*next, flow.add_nuw(*next, widener.position(shape.elements())));

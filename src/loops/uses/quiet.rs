@@ -165,7 +165,7 @@ impl<'ir> Quiet<'ir> {
             && is_light
             && lane_bytes.count_ones() == 1;
         let wide = has_wide.then(|| Shape::of(block.elements() * registers, lanes));
-        let mut scan = Scan {
+        let scan = Scan {
             kernel,
             events,
             counted,
@@ -177,10 +177,6 @@ impl<'ir> Quiet<'ir> {
             wide,
             gives_bits: scope.is_some(),
         };
-        // A step may not span two granules, but one that only asks for any event is still the lighter.
-        if scan.is_aligned() && scan.counted.is_empty() {
-            scan.wide = Some(block);
-        }
         let instructions = path.cycle.blocks.iter().flat_map(|block| block.instructions());
         let is_small = instructions.filter(|inst| !inst.is_hint()).nth(SMALL_SEARCH).is_none();
         let least_room = scan.least().div_ceil(geometry.lanes_per_iteration as u32);
@@ -439,7 +435,7 @@ impl Use for Quiet<'_> {
             );
         }
         let scan @ Scan { events, block, wide, .. } = &self.scan.shared(looks_up);
-        let (events, block, wide) = (*events, *block, wide.filter(|wide| wide != block));
+        let (events, block, wide) = (*events, *block, *wide);
         let sample = Sample { code: &scan.kernel.code, roots: &scan.roots(), shape: block };
         let stock = pricer.scalar_tests(sample, &[events])?;
         let mut ours = match (block.registers, wide) {
